@@ -1,0 +1,37 @@
+// Package props holds named text values: a job's properties, an action's configuration,
+// a step's captured output.
+package props
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/howdah-dev/howdah/internal/el"
+)
+
+// Map is a set of properties. Its values may hold el.Gap marks; Get and Sorted leave them out.
+type Map map[string]string
+
+// Get returns a property's value, or "".
+func (m Map) Get(name string) string { return el.StripGaps(m[name]) }
+
+// Sorted yields the properties by name.
+func (m Map) Sorted() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, name := range slices.Sorted(maps.Keys(m)) {
+			if !yield(name, m.Get(name)) {
+				return
+			}
+		}
+	}
+}
+
+// Merge returns all the layers' properties in a new map. Later layers win.
+func Merge(layers ...Map) Map {
+	merged := Map{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
+}
