@@ -1,0 +1,82 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/model"
+)
+
+// The run must have been loaded with the definition that is in the new inputs.
+func (e Rerun) apply(r *Run) {
+	if !r.Status.Over() {
+		return
+	}
+	stale := r.staleSteps()
+	for _, step := range r.Steps {
+		node := r.definition.Node(step.Node)
+		switch {
+		case step.Superseded:
+		case stale[step]:
+			step.Superseded = true
+			r.changed(step)
+		case node.Kind != model.KindDecision && node.Kind != model.KindFork && step.Transition != node.Target(model.OnOK):
+			step.Transition = node.Target(model.OnOK)
+			r.changed(step)
+		}
+	}
+	r.Rerun++
+	r.Inputs, r.Status, r.Ended, r.Code, r.Message = e.Inputs, Prep, time.Time{}, "", ""
+	r.index()
+	Start{}.apply(r)
+}
+
+// staleSteps picks the steps that a rerun does again. An action that succeeded is kept, unless
+// it only handled a failure. A decision is kept too, because what it looked at may since have
+// been changed by the run itself, unless it came after a failure or sent the run to a kill node.
+func (r *Run) staleSteps() map[*Step]bool {
+	stale := map[*Step]bool{}
+	var failed []*model.Node
+	for name, step := range r.current {
+		if node := r.definition.Node(name); node == nil || stepType(node) != step.Type || step.Status != StepOK {
+			stale[step] = true
+			failed = append(failed, node)
+		}
+	}
+	afterFailure := r.definition.Reach(failed, model.AnyEdge)
+	usual := r.definition.Reach([]*model.Node{r.definition.Node(model.StartName)}, func(edge model.Edge) bool { return edge.On != model.OnError })
+	for name, step := range r.current {
+		if stale[step] {
+			continue
+		}
+		switch node := r.definition.Node(name); node.Kind {
+		case model.KindAction:
+			stale[step] = afterFailure[node] && !usual[node]
+		case model.KindDecision:
+			stillAnEdge := slices.ContainsFunc(node.Edges, func(edge model.Edge) bool { return edge.To == step.Transition })
+			stale[step] = afterFailure[node] || !stillAnEdge || r.ledToKill(step)
+		case model.KindEnd, model.KindKill:
+			stale[step] = true
+		default:
+			stale[step] = afterFailure[node]
+		}
+	}
+	return stale
+}
+
+// ledToKill reports whether the run went from a decision to a kill node with no failure or other decision between.
+func (r *Run) ledToKill(decision *Step) bool {
+	reached := r.definition.Reach([]*model.Node{r.definition.Node(decision.Transition)}, func(edge model.Edge) bool {
+		next := r.current[edge.To]
+		return edge.On == model.OnOK && next != nil && next.Status == StepOK && !next.IsDecision()
+	})
+	if first := r.current[decision.Transition]; first == nil || first.Status != StepOK || first.IsDecision() {
+		return false
+	}
+	for node := range reached {
+		if node.Kind == model.KindKill {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,157 @@
+// Package workflow is the state machine of one run. It does no I/O and reads no clock:
+// an event goes in, and out come the changes to store and the effects to start.
+package workflow
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/el"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/secret"
+)
+
+// Run is a stored State with the definition that it runs.
+type Run struct {
+	State
+	definition *model.Workflow
+	masker     *secret.Masker
+
+	current   map[string]*Step // each node's latest step, unless superseded
+	children  map[string]*Step // each node's latest step that started a sub-workflow
+	active    map[int]*activity
+	arrived   map[*model.Node]bool
+	arrivals  []arrival
+	outputs   map[*Step]el.Map
+	lastError *Step
+	// preview makes whatever exists only at run time stay as written.
+	preview bool
+
+	now    time.Time
+	result Result
+}
+
+// New returns a run that has yet to start.
+func New(record Record, definition *model.Workflow, inputs *Inputs) *Run {
+	record.Status = Prep
+	return Load(State{Record: record, Inputs: inputs}, definition)
+}
+
+// Load returns a stored run, which does nothing until it is given Start or Rerun.
+func Load(state State, definition *model.Workflow) *Run {
+	r := &Run{State: state, definition: definition, active: map[int]*activity{}}
+	r.index()
+	return r
+}
+
+func (r *Run) index() {
+	r.masker = secret.NewMasker(r.Inputs.Conf)
+	r.current, r.children, r.outputs, r.lastError = map[string]*Step{}, map[string]*Step{}, map[*Step]el.Map{}, nil
+	for _, step := range r.Steps {
+		if step.Type == model.SubWorkflowType && step.ExternalID != "" {
+			r.children[step.Node] = step
+		}
+		if step.Superseded {
+			continue
+		}
+		r.current[step.Node] = step
+		if step.Status == StepError && (r.lastError == nil || !step.Ended.Before(r.lastError.Ended)) {
+			r.lastError = step
+		}
+	}
+}
+
+// Apply advances the run by one event.
+func (r *Run) Apply(now time.Time, event Event) Result {
+	r.now, r.result = now, Result{}
+	event.apply(r)
+	r.advance()
+	if len(r.active) == 0 && r.moving() {
+		r.end(Failed, "E0709", r.describeStall())
+	}
+	if len(r.active) == 0 && r.Ending != "" {
+		r.Status, r.Ending, r.Ended = r.Ending, "", now
+		r.result.RecordChanged = true
+	}
+	return r.result
+}
+
+// moving reports whether new steps may start.
+func (r *Run) moving() bool { return r.Status == Running && r.Ending == "" }
+
+func (Start) apply(r *Run) {
+	if r.Status.Over() {
+		return
+	}
+	if r.Status == Prep {
+		r.Status, r.Started = Running, r.now
+		r.result.RecordChanged, r.result.InputsChanged = true, true
+		r.name()
+	}
+	for _, step := range r.Steps {
+		if !step.Status.Over() && r.active[step.Seq] == nil {
+			r.active[step.Seq] = &activity{step: step, node: r.definition.Node(step.Node)}
+		}
+	}
+	r.walk()
+}
+
+func (Resume) apply(r *Run) {
+	if r.Status != Suspended || r.Ending != "" {
+		return
+	}
+	r.Status, r.Code, r.Message = Running, "", ""
+	r.result.RecordChanged = true
+	r.walk()
+}
+
+func (k Kill) apply(r *Run) {
+	if !r.Status.Over() {
+		r.end(Killed, "", k.Reason)
+	}
+}
+
+// name evaluates the workflow's name. One that cannot be evaluated stays as written, as in Oozie.
+func (r *Run) name() {
+	name, err := r.definition.Name.Eval(r.newEvaluator(nil).env)
+	if err != nil {
+		name = r.definition.Name.Source()
+	}
+	r.Name = r.masker.Text(name)
+}
+
+// end stops everything. The run takes its final status once the last attempt is dead.
+func (r *Run) end(status Status, code, message string) {
+	if r.Ending != "" {
+		return
+	}
+	r.Ending, r.Code, r.Message = status, code, r.masker.Text(message)
+	r.result.RecordChanged = true
+	for _, a := range r.activities() {
+		r.stop(a)
+	}
+}
+
+// suspend lets running attempts finish, and holds back all else.
+func (r *Run) suspend(code, message string) {
+	if r.Status == Suspended {
+		return
+	}
+	r.Status, r.Code, r.Message = Suspended, code, r.masker.Text(message)
+	r.result.RecordChanged = true
+	for _, a := range r.activities() {
+		if a.phase != executing {
+			r.rest(a)
+		}
+	}
+}
+
+// activities returns the unfinished steps in order, so that effects do not depend on a map's order.
+func (r *Run) activities() []*activity {
+	return slices.SortedFunc(maps.Values(r.active), func(a, b *activity) int { return a.step.Seq - b.step.Seq })
+}
+
+func (r *Run) changed(step *Step) { r.result.Steps = append(r.result.Steps, step) }
+
+func (r *Run) want(effect Effect) { r.result.Effects = append(r.result.Effects, effect) }

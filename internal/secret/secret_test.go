@@ -1,0 +1,46 @@
+package secret_test
+
+import (
+	"testing"
+
+	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/secret"
+)
+
+func TestText(t *testing.T) {
+	masker := secret.NewMasker(props.Map{
+		"db.password": "hunter2", "DB_PWD": "hunter22", "pin.secret": "ab", "password.file": "/keys/db",
+		"cancel.token": "false", "url": "jdbc:mysql://db/x?user=me&password=inside1",
+	})
+	for text, want := range map[string]string{
+		"login hunter2 or hunter22":            "login ***** or *****",
+		"ab":                                   "*****",
+		"table /keys/db false":                 "table /keys/db false",
+		"echo inside1":                         "echo *****",
+		"postgres://me:p@ss@db/x":              "postgres://me:*****@db/x",
+		"hdfs://nn:8020/user/me@EXAMPLE":       "hdfs://nn:8020/user/me@EXAMPLE",
+		"import --password 'a b' --table t":    "import --password ***** --table t",
+		"--password;typed":                     "--password;*****",
+		"--password-file /x -Dapi.key=k&more":  "--password-file /x -Dapi.key=*****&more",
+		"jdbc:hive2://h/db;user=u;password=pw": "jdbc:hive2://h/db;user=u;password=*****",
+	} {
+		if got := masker.Text(text); got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestArgument(t *testing.T) {
+	var none *secret.Masker
+	for _, c := range [][3]string{
+		{"--password", "two words", "*****"},
+		{"--table", "orders", "orders"},
+		{"", "PGPASSWORD=two words", "PGPASSWORD=*****"},
+		{"--env", "PGPASSWORD=two words", "PGPASSWORD=*****"},
+		{"--password=x", "orders", "orders"},
+	} {
+		if got := none.Argument(c[0], c[1]); got != c[2] {
+			t.Errorf("%q %q: got %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
