@@ -132,3 +132,12 @@ func stepType(node *model.Node) string {
 	}
 	return ":" + strings.ToUpper(string(node.Kind)) + ":"
 }
+
+// Change is what one commit stores of one run.
+type Change struct {
+	Record        Record
+	RecordChanged bool
+	// Inputs is nil unless the run has just been started or rerun.
+	Inputs *Inputs
+	Steps  []*Step
+}

@@ -1,0 +1,165 @@
+// Package engine drives runs: one loop feeds events to the core, commits what they changed,
+// and only then starts their effects.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/core/admission"
+	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/model"
+)
+
+// Store keeps runs.
+type Store interface {
+	// Commit stores all the changes or none, durably. After an error either may have happened.
+	Commit(ctx context.Context, changes []workflow.Change) error
+	Load(ctx context.Context, id string) (workflow.State, error)
+	// Live returns the ids of the runs that have not ended.
+	Live(ctx context.Context) ([]string, error)
+}
+
+// Runner does what runs want done. Place and Definition must be quick; the rest is called off the loop.
+type Runner interface {
+	// Definition parses a stored run's definition.
+	Definition(inputs *workflow.Inputs) (*model.Workflow, error)
+	// Place says where an attempt of this type would run.
+	Place(actionType string) string
+	Answer(ctx context.Context, inputs *workflow.Inputs, question workflow.Question) workflow.Answer
+	// Execute runs an attempt, or finds it again, and returns once it is dead. Cancelling ctx kills it.
+	Execute(ctx context.Context, attempt *workflow.Attempt, progress Progress) workflow.Outcome
+	// Discard says that an attempt's outcome is stored, so what it kept for a recovery can go.
+	Discard(attempt *workflow.Attempt, outcome workflow.Outcome)
+	// OpenChild reads the application that a sub-workflow action names.
+	OpenChild(ctx context.Context, attempt *workflow.Attempt) (*model.Workflow, *workflow.Inputs, error)
+}
+
+// Progress is how an attempt tells the engine what it is doing.
+type Progress interface {
+	// Began says that the attempt is executing, which starts its timeout.
+	Began(at time.Time)
+	// Aside runs work that leads up to execution. If it is slow, another step may use the slot meanwhile.
+	Aside(ctx context.Context, work func() error) error
+}
+
+// Config is what an engine is made of.
+type Config struct {
+	Store  Store
+	Runner Runner
+	// Parallel is how many attempts may execute at once.
+	Parallel int
+	// NewID names the run of a sub-workflow.
+	NewID func() string
+	// Observe hears of each commit. It is called on the loop, so it must not block, and must copy what it keeps.
+	Observe func([]workflow.Change)
+}
+
+// maxFailedCommits is how many commits may fail in a row before the engine gives up.
+const maxFailedCommits = 3
+
+// maxBatch keeps a flood of events from putting off the commit that the first of them waits for.
+const maxBatch = 1024
+
+// ErrStopped is returned to a caller whose request came after the loop had ended.
+var ErrStopped = errors.New("the engine has stopped")
+
+// Engine runs the runs of one database. All its fields belong to the loop.
+type Engine struct {
+	Config
+	inbox   chan func()
+	stopped chan struct{}
+
+	runs     map[string]*liveRun
+	attempts map[stepKey]*attempt
+	slots    *admission.Slots[stepKey]
+	batch    batch
+	idlers   []chan error
+}
+
+type stepKey struct {
+	run string
+	seq int
+}
+
+// New returns an engine, which does nothing until Run is called.
+func New(config Config) *Engine {
+	return &Engine{
+		Config:   config,
+		inbox:    make(chan func(), maxBatch),
+		stopped:  make(chan struct{}),
+		runs:     map[string]*liveRun{},
+		attempts: map[stepKey]*attempt{},
+	}
+}
+
+// Run picks up the store's live runs and drives all runs until ctx ends or the store fails for good.
+// It leaves attempts running: the next engine finds them again.
+func (e *Engine) Run(ctx context.Context) error {
+	defer close(e.stopped)
+	defer e.dropRuns()
+	storeCtx := context.WithoutCancel(ctx) // a commit is never cut short
+	if err := e.reload(storeCtx); err != nil {
+		return err
+	}
+	for failures := 0; ; {
+		if err := e.commit(storeCtx); err != nil {
+			if failures++; failures == maxFailedCommits {
+				return fmt.Errorf("store the run's state: %w", err)
+			}
+			if err := e.reload(storeCtx); err != nil {
+				return err
+			}
+			continue
+		}
+		failures = 0
+		e.tellIdlers()
+		select {
+		case <-ctx.Done():
+			return nil
+		case handle := <-e.inbox:
+			handle()
+		}
+		for range len(e.inbox) {
+			(<-e.inbox)()
+		}
+	}
+}
+
+// reload throws away what is in memory and goes by the store. Attempts in flight carry on.
+func (e *Engine) reload(ctx context.Context) error {
+	e.dropRuns()
+	e.slots = admission.NewSlots[stepKey](e.Parallel)
+	ids, err := e.Store.Live(ctx)
+	if err != nil {
+		return fmt.Errorf("list the live runs: %w", err)
+	}
+	for _, id := range ids {
+		state, err := e.Store.Load(ctx, id)
+		if err != nil {
+			return fmt.Errorf("load run %s: %w", id, err)
+		}
+		definition, err := e.Runner.Definition(state.Inputs)
+		if err != nil {
+			return fmt.Errorf("load run %s: %w", id, err)
+		}
+		e.adopt(workflow.Load(state, definition))
+	}
+	// All are started before any hears from another, since a parent's kill reaches its children.
+	e.batch.delivering = true
+	for _, id := range ids {
+		e.send(id, workflow.Start{})
+	}
+	e.deliver()
+	return nil
+}
+
+// post hands work to the loop.
+func (e *Engine) post(work func()) {
+	select {
+	case e.inbox <- work:
+	case <-e.stopped:
+	}
+}

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/props"
+)
+
+// column ties a column to a field. One list for each table serves reading and writing alike.
+// The key's columns come first.
+type column struct {
+	name  string
+	field any
+}
+
+func runColumns(r *workflow.Record) []column {
+	return []column{
+		{"id", &r.ID}, {"name", (*rawText)(&r.Name)}, {"user_name", (*rawText)(&r.User)},
+		{"parent_id", &r.ParentID}, {"parent_seq", &r.ParentSeq},
+		{"status", (*string)(&r.Status)}, {"ending", (*string)(&r.Ending)}, {"rerun", &r.Rerun},
+		{"created_ms", (*instant)(&r.Created)}, {"started_ms", (*instant)(&r.Started)}, {"ended_ms", (*instant)(&r.Ended)},
+		{"code", &r.Code}, {"message", (*rawText)(&r.Message)},
+	}
+}
+
+func inputsColumns(r *workflow.Record, in *workflow.Inputs) []column {
+	return []column{
+		{"run_id", &r.ID}, {"rerun", &r.Rerun},
+		{"app_path", (*rawText)(&in.AppPath)}, {"file", (*rawText)(&in.File)},
+		{"given", (*properties)(&in.Given)}, {"conf", (*properties)(&in.Conf)},
+		{"defaults", (*properties)(&in.Defaults)}, {"mounts", (*properties)(&in.Mounts)},
+		{"name_node", (*rawText)(&in.Inherited.NameNode)}, {"resource_manager", (*rawText)(&in.Inherited.ResourceManager)},
+		{"inherited", (*properties)(&in.Inherited.Conf)}, {"definition", &in.Definition},
+	}
+}
+
+func stepColumns(r *workflow.Record, s *workflow.Step) []column {
+	return []column{
+		{"run_id", &r.ID}, {"seq", &s.Seq}, {"node", &s.Node}, {"type", &s.Type},
+		{"status", (*string)(&s.Status)}, {"rerun", &s.Rerun}, {"superseded", &s.Superseded},
+		{"retries", &s.Retries}, {"user_retries", &s.UserRetries}, {"user_retry_max", &s.UserRetryMax},
+		{"due_ms", (*instant)(&s.Due)}, {"started_ms", (*instant)(&s.Started)}, {"ended_ms", (*instant)(&s.Ended)},
+		{"place", &s.Place}, {"transition", &s.Transition},
+		{"external_id", &s.ExternalID}, {"external_status", &s.ExternalStatus},
+		{"error_code", &s.ErrorCode}, {"error_message", (*rawText)(&s.ErrorMessage)},
+		{"conf", (*rawText)(&s.Conf)}, {"output", &s.Output},
+	}
+}
+
+func fields(columns []column) []any {
+	pointers := make([]any, len(columns))
+	for i, c := range columns {
+		pointers[i] = c.field
+	}
+	return pointers
+}
+
+func names(columns []column) string {
+	listed := make([]string, len(columns))
+	for i, c := range columns {
+		listed[i] = c.name
+	}
+	return strings.Join(listed, ", ")
+}
+
+func upsert(table string, keyLength int, columns []column) string {
+	var places, updates []string
+	for i, c := range columns {
+		places = append(places, "$"+strconv.Itoa(i+1))
+		if i >= keyLength {
+			updates = append(updates, c.name+" = excluded."+c.name)
+		}
+	}
+	return fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s) ON CONFLICT (%s) DO UPDATE SET %s",
+		table, names(columns), strings.Join(places, ", "), names(columns[:keyLength]), strings.Join(updates, ", "))
+}
+
+// rawText is users' text. It is stored as bytes, since PostgreSQL's text refuses a NUL or bad UTF-8.
+type rawText string
+
+func (t *rawText) Value() (driver.Value, error) { return []byte(*t), nil }
+
+func (t *rawText) Scan(value any) error {
+	data, _ := value.([]byte)
+	*t = rawText(data)
+	return nil
+}
+
+// instant is stored as milliseconds since 1970, with 0 for none.
+type instant time.Time
+
+func (t *instant) Value() (driver.Value, error) {
+	if time.Time(*t).IsZero() {
+		return int64(0), nil
+	}
+	return time.Time(*t).UnixMilli(), nil
+}
+
+func (t *instant) Scan(value any) error {
+	if milliseconds, _ := value.(int64); milliseconds != 0 {
+		*t = instant(time.UnixMilli(milliseconds))
+	}
+	return nil
+}
+
+// properties are stored in Java's format, which keeps every byte.
+type properties props.Map
+
+func (p *properties) Value() (driver.Value, error) { return []byte(props.Format(props.Map(*p))), nil }
+
+func (p *properties) Scan(value any) error {
+	data, _ := value.([]byte)
+	parsed, err := props.Parse(string(data))
+	*p = properties(parsed)
+	return err
+}
