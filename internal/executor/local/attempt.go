@@ -1,0 +1,118 @@
+package local
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor/proctree"
+)
+
+const (
+	// killGrace is how long a process has between SIGTERM and SIGKILL.
+	killGrace = 3 * time.Second
+	// lingerNotice is how long background processes hold a step open before its log says so.
+	lingerNotice = time.Second
+	// inheritedPoll is how often processes that are not our children, and so cannot be waited for, are looked for.
+	inheritedPoll = 100 * time.Millisecond
+)
+
+// attempt is one command under supervision.
+type attempt struct {
+	entry
+	family   proctree.Family
+	stop     chan struct{}
+	stopping bool
+}
+
+// run claims the key, starts the command, and returns once all its processes are dead.
+func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
+	if err := journal.append(a.entry); err != nil {
+		return Exit{Fate: Unstartable, Reason: err.Error()}
+	}
+	out, err := newOutput(command)
+	if err != nil {
+		return Exit{Fate: Unstartable, Reason: err.Error()}
+	}
+	a.family.Group = proctree.NewGroup()
+	defer a.family.Group.Remove()
+	exited, err := a.start(command, out, reaper)
+	drained := out.drain()
+	if err != nil {
+		<-drained
+		return Exit{Fate: Unstartable, Reason: err.Error()}
+	}
+	_ = journal.append(a.entry) // without the pid, the next supervisor goes by the marker
+
+	exit := Exit{PID: a.PID}
+	var status syscall.WaitStatus
+	select {
+	case status = <-exited:
+		exit.Stopped = !a.awaitOutput(out, drained)
+	case <-a.stop:
+		exit.Stopped = true
+		proctree.Kill(a.family.Members, killGrace)
+		status = <-exited
+	}
+	if exit.Code = status.ExitStatus(); status.Signaled() {
+		exit.Signal = int(status.Signal())
+	}
+	if reaper.mayHaveOrphans() {
+		if left := proctree.Kill(a.family.Members, killGrace); left > 0 && !exit.Stopped {
+			out.note(fmt.Sprintf("ended %d process(es) that the step left behind", left))
+		}
+	}
+	out.close(drained, &exit)
+	return exit
+}
+
+func (a *attempt) start(command *Command, out *output, reaper *reaper) (<-chan syscall.WaitStatus, error) {
+	attr := &syscall.ProcAttr{
+		Dir:   command.Dir,
+		Env:   append(command.Env, proctree.MarkerVariable+"="+a.family.Marker),
+		Files: []uintptr{uintptr(syscall.Stdin), uintptr(out.stdout), uintptr(out.stderr)},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	}
+	a.family.Group.Place(attr.Sys)
+	pid, exited, err := reaper.start(command.Path, command.Args, attr)
+	if errors.Is(err, syscall.ENOEXEC) {
+		// A script with no #! line is the shell's, as execvp has it.
+		pid, exited, err = reaper.start("/bin/sh", append([]string{"sh", command.Path}, command.Args[1:]...), attr)
+	}
+	a.PID, a.Born = pid, proctree.Now()
+	a.family.Leader, a.family.Born = a.PID, a.Born
+	return exited, err
+}
+
+// awaitOutput waits, as Oozie does, for background processes that still hold the step's output:
+// killing them would report success for work that was cut short. It returns false if stopped first.
+func (a *attempt) awaitOutput(out *output, drained <-chan struct{}) bool {
+	for notice := time.After(lingerNotice); ; {
+		select {
+		case <-drained:
+			return true
+		case <-a.stop:
+			return false
+		case <-notice:
+			out.note("the command has exited; waiting for background processes that still hold its output")
+		}
+	}
+}
+
+// outlast waits for the processes of an attempt whose own supervisor died.
+func (a *attempt) outlast() Exit {
+	a.family.Leader, a.family.Born = a.PID, a.Born
+	exit := Exit{Fate: Lost, PID: a.PID, Reason: "its supervisor died before it ended"}
+	for {
+		if members, err := a.family.Members(); err == nil && len(members) == 0 {
+			return exit
+		}
+		select {
+		case <-a.stop:
+			proctree.Kill(a.family.Members, killGrace)
+			exit.Stopped = true
+		case <-time.After(inheritedPoll):
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor/proctree"
+)
+
+// maxReconnects bounds how often one command puts up with its supervisor dying.
+const maxReconnects = 5
+
+var errClosed = errors.New("the executor is closed")
+
+// Executor is the client of one folder's supervisor, which it starts if there is none.
+// A folder has one executor at a time.
+type Executor struct {
+	dir, place string
+
+	mu     sync.Mutex
+	link   *link
+	closed bool
+}
+
+// New returns an executor whose supervisor keeps its files in dir, which only its owner may read.
+func New(dir string) (*Executor, error) {
+	host, hostErr := os.Hostname()
+	boot, bootErr := proctree.BootID()
+	return &Executor{dir: dir, place: host + "/" + boot}, errors.Join(hostErr, bootErr)
+}
+
+// Place names this machine and its boot. It must be stored before a command is run, and given to Attach.
+func (e *Executor) Place() string { return e.place }
+
+// Warm starts the supervisor ahead of the first command.
+func (e *Executor) Warm() {
+	go func() { _, _ = e.connect() }() // the first command meets any error again
+}
+
+// Close lets go of the supervisor. Commands that are running go on.
+func (e *Executor) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed = true; e.link != nil {
+		e.link.close()
+	}
+}
+
+// Run starts a command, unless its key has been used, and waits until all its processes are dead.
+// Cancelling ctx kills them. began, if not nil, is told when the command started.
+func (e *Executor) Run(ctx context.Context, key string, command *Command, began func(time.Time)) Exit {
+	var err error
+	for range maxReconnects {
+		var l *link
+		if l, err = e.connect(); err != nil {
+			break
+		}
+		var exit Exit
+		if exit, err = l.call(ctx, key, command, began); err == nil {
+			return exit
+		}
+	}
+	return Exit{Fate: Unknown, Reason: fmt.Sprintf("its supervisor cannot be reached (%v)", err)}
+}
+
+// Attach is Run for a command that an earlier executor may have started at place.
+func (e *Executor) Attach(ctx context.Context, key, place string, began func(time.Time)) Exit {
+	if place == e.place {
+		return e.Run(ctx, key, nil, began)
+	}
+	// Pids mean nothing across a reboot, and a claim may not have reached the disk: only a status counts.
+	journal, entries, err := openJournal(e.file(journalFile))
+	if err == nil {
+		_ = journal.file.Close() // it was only read
+	}
+	host, _, _ := strings.Cut(place, "/")
+	switch {
+	case entries[key].Exit != nil:
+		return *entries[key].Exit
+	case strings.HasPrefix(e.place, host+"/"):
+		return Exit{Fate: Lost, Reason: "the machine restarted while it ran"}
+	}
+	return Exit{Fate: Unknown, Reason: "it was started on another machine, " + host}
+}
+
+func (e *Executor) connect() (*link, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, errClosed
+	}
+	if e.link != nil && !e.link.isBroken() {
+		return e.link, nil
+	}
+	var err error
+	e.link, err = e.reach()
+	return e.link, err
+}

@@ -1,0 +1,104 @@
+package storage
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Resolver finds the files that a job's paths name.
+type Resolver struct {
+	Mounts Mounts
+	// Default is the URI of the file system that a path with no scheme is in.
+	// If it is empty, that is the only mounted one, else this machine's.
+	Default string
+	// Home is Howdah's own folder, which no job may delete from.
+	Home string
+}
+
+// UnmountedError reports a URI whose file system is not set up. It is never taken for a local path.
+type UnmountedError struct{ URI, Root string }
+
+func (e *UnmountedError) Error() string {
+	return fmt.Sprintf("no file system is set up for %s; stand a folder in for it with --mount %s=FOLDER", e.URI, e.Root)
+}
+
+// IsRelative reports whether text has neither a scheme nor a leading slash.
+func IsRelative(text string) bool {
+	_, name, _ := splitURI(text)
+	return !strings.HasPrefix(name, "/")
+}
+
+// HasScheme reports whether text is a URI.
+func HasScheme(text string) bool {
+	_, _, isURI := splitURI(text)
+	return isURI
+}
+
+func (r Resolver) defaultRoot() string {
+	if r.Default == "" {
+		return cmp.Or(r.Mounts.soleRoot(), "file://")
+	}
+	if root, _, isURI := splitURI(r.Default); isURI {
+		return root
+	}
+	if strings.HasPrefix(r.Default, "/") || r.Default == "local" {
+		return "file://"
+	}
+	return canonicalRoot("hdfs", r.Default) // Hadoop's old spelling, host:port
+}
+
+// complete gives a root such as hdfs:// the authority of the default file system.
+func (r Resolver) complete(root string) string {
+	if _, mounted := r.Mounts[root]; mounted || !strings.HasSuffix(root, "://") {
+		return root
+	}
+	for _, known := range []string{r.defaultRoot(), r.Mounts.soleRoot()} {
+		if strings.HasPrefix(known, root) && known != root {
+			return known
+		}
+	}
+	return root
+}
+
+// Resolve finds a URI, or an absolute path in the default file system.
+func (r Resolver) Resolve(text string) (Path, error) {
+	root, name, isURI := splitURI(text)
+	switch {
+	case !strings.HasPrefix(name, "/"):
+		return Path{}, fmt.Errorf("the path %q is not absolute", text)
+	case climbsOut(name):
+		return Path{}, fmt.Errorf("the path %s leaves its file system", text)
+	case !isURI:
+		root = r.defaultRoot()
+	}
+	name = path.Clean(name)
+	if root == "file://" || root == "file://localhost" {
+		return LocalPath(name), nil
+	}
+	if strings.HasPrefix(root, "file:") {
+		return Path{}, fmt.Errorf("%s names a host; a local path has three slashes, as in file:///tmp", text)
+	}
+	root = r.complete(root)
+	uri, ok := r.Mounts.find(root+name, func(rest string) bool { return rest == "" || rest[0] == '/' })
+	if !ok || len(uri) < len(root) {
+		return Path{}, &UnmountedError{URI: root + name, Root: root}
+	}
+	return Path{FS: Local{Root: r.Mounts[uri]}, Name: path.Clean("/" + (root + name)[len(uri):]), root: uri}, nil
+}
+
+// ResolveFrom is Resolve, and also finds a relative path from a folder.
+func (r Resolver) ResolveFrom(dir Path, text string) (Path, error) {
+	switch {
+	case !IsRelative(text):
+		return r.Resolve(text)
+	case dir.root == "":
+		return dir.Join(text), nil
+	}
+	return r.Resolve(dir.String() + "/" + text)
+}
+
+func climbsOut(name string) bool {
+	return within(path.Clean("./"+name), "..")
+}
