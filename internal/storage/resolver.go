@@ -102,3 +102,9 @@ func (r Resolver) ResolveFrom(dir Path, text string) (Path, error) {
 func climbsOut(name string) bool {
 	return within(path.Clean("./"+name), "..")
 }
+
+// Restore returns the Path whose String is text.
+func (r Resolver) Restore(text string) (Path, error) {
+	r.Default = "file:///"
+	return r.Resolve(text)
+}

@@ -44,6 +44,7 @@ func stepColumns(r *workflow.Record, s *workflow.Step) []column {
 		{"run_id", &r.ID}, {"seq", &s.Seq}, {"node", &s.Node}, {"type", &s.Type},
 		{"status", (*string)(&s.Status)}, {"rerun", &s.Rerun}, {"superseded", &s.Superseded},
 		{"retries", &s.Retries}, {"user_retries", &s.UserRetries}, {"user_retry_max", &s.UserRetryMax},
+		{"user_retry_ns", (*int64)(&s.UserRetryInterval)},
 		{"due_ms", (*instant)(&s.Due)}, {"started_ms", (*instant)(&s.Started)}, {"ended_ms", (*instant)(&s.Ended)},
 		{"place", &s.Place}, {"transition", &s.Transition},
 		{"external_id", &s.ExternalID}, {"external_status", &s.ExternalStatus},

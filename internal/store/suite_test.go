@@ -61,7 +61,7 @@ func sample(id string) workflow.State {
 		},
 		Steps: []*workflow.Step{
 			{
-				Seq: 1, Node: "a", Type: "shell", Status: workflow.StepError, Rerun: 1, Superseded: true, Retries: 2, UserRetries: 3, UserRetryMax: 4,
+				Seq: 1, Node: "a", Type: "shell", Status: workflow.StepError, Rerun: 1, Superseded: true, Retries: 2, UserRetries: 3, UserRetryMax: 4, UserRetryInterval: time.Hour,
 				Due: at(3), Started: at(4), Ended: at(5), Place: "h/b", Transition: "t", ExternalID: "x", ExternalStatus: "y",
 				ErrorCode: "1", ErrorMessage: odd, Conf: odd, Output: []byte(strings.Repeat(odd, 200_000)),
 			},

@@ -21,7 +21,7 @@ func (r *Run) fail(a *activity, fault *model.Fault) {
 	step := a.step
 	step.ErrorCode, step.ErrorMessage = fault.Code, r.masker.Text(fault.Message)
 	next := Step{
-		Retries: step.Retries, UserRetries: step.UserRetries, UserRetryMax: step.UserRetryMax,
+		Retries: step.Retries, UserRetries: step.UserRetries, UserRetryMax: step.UserRetryMax, UserRetryInterval: step.UserRetryInterval,
 		ErrorCode: step.ErrorCode, ErrorMessage: step.ErrorMessage,
 	}
 	severity := fault.Severity

@@ -167,6 +167,7 @@ func (r *Run) output(step *Step) el.Value {
 	}
 	if r.outputs[step] == nil {
 		parsed, _ := props.Parse(string(step.Output)) // an attempt whose output is unreadable has failed
+		r.masker = r.masker.With(parsed)
 		r.outputs[step] = make(el.Map, len(parsed))
 		for name, value := range parsed {
 			r.outputs[step][name] = value

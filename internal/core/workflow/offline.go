@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/el"
@@ -52,4 +53,13 @@ func answering[T any](run *Run, answer func(Question) Answer, evaluate func(*eva
 		}
 		e.answers[open.Question] = answer(open.Question)
 	}
+}
+
+// Known returns a template's text if that can be known before the job runs, else "".
+func (p Preview) Known(template el.Template) string {
+	text, err := template.EvalMarked(p.run.newEvaluator(nil).env)
+	if err != nil || strings.Contains(text, el.Gap) || strings.Contains(text, "${") {
+		return ""
+	}
+	return el.Trim(text)
 }

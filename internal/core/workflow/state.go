@@ -94,6 +94,7 @@ type Step struct {
 	Superseded bool
 	// Retries counts earlier tries that met a transient fault, and UserRetries those that met an error.
 	Retries, UserRetries, UserRetryMax int
+	UserRetryInterval                  time.Duration
 	// Due is when a step that waits to be retried starts.
 	Due            time.Time
 	Started, Ended time.Time

@@ -126,7 +126,7 @@ func (r *Run) readLimits(a *activity) error {
 	if err := cmp.Or(retryErr, timeoutErr); err != nil {
 		return model.Faultf(model.SeverityFailed, model.CodeBadAttribute, "%v (%s)", err, a.node.Pos)
 	}
-	a.step.UserRetryMax = a.retry.Max
+	a.step.UserRetryMax, a.step.UserRetryInterval = a.retry.Max, a.retry.Interval
 	return nil
 }
 

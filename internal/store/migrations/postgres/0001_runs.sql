@@ -46,6 +46,7 @@ CREATE TABLE steps (
     retries         BIGINT  NOT NULL,
     user_retries    BIGINT  NOT NULL,
     user_retry_max  BIGINT  NOT NULL,
+    user_retry_ns   BIGINT  NOT NULL,
     due_ms          BIGINT  NOT NULL,
     started_ms      BIGINT  NOT NULL,
     ended_ms        BIGINT  NOT NULL,

@@ -46,6 +46,7 @@ CREATE TABLE steps (
     retries         INTEGER NOT NULL,
     user_retries    INTEGER NOT NULL,
     user_retry_max  INTEGER NOT NULL,
+    user_retry_ns   INTEGER NOT NULL,
     due_ms          INTEGER NOT NULL,
     started_ms      INTEGER NOT NULL,
     ended_ms        INTEGER NOT NULL,

@@ -1,0 +1,108 @@
+package fs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/storage"
+)
+
+type move struct {
+	source, target storage.Path
+	guard          storage.Resolver
+}
+
+func (r reader) readMove(field *model.Field) (action.Operation, error) {
+	source, err := r.removable(field.Attr("source"), "move", "FS008")
+	if err != nil {
+		return nil, err
+	}
+	// A target with no scheme is in the source's file system.
+	call := *r.call
+	call.Paths.Default = cmp.Or(source.Root(), "file:///")
+	target, err := reader{call: &call}.path(field.Attr("target"))
+	if err != nil {
+		return nil, err
+	}
+	if source.FS != target.FS {
+		return nil, faultf("FS007", "move %s to %s: they are in different file systems", source, target)
+	}
+	return move{source: source, target: target, guard: call.Paths.Resolver}, nil
+}
+
+func (m move) String() string { return "move " + m.source.OnDisk() + " to " + m.target.OnDisk() }
+func (move) Repeatable() bool { return false }
+
+func (m move) Do(ctx context.Context, again bool) error {
+	sources, err := glob(ctx, m.source, "FS008")
+	if err != nil || len(sources) == 0 && again {
+		return err
+	}
+	info, err := m.target.Stat(ctx)
+	intoFolder := err == nil && info.IsDir()
+	switch {
+	case len(sources) == 0:
+		return m.missingSource()
+	case len(sources) > 1 && !intoFolder:
+		return faultf("FS012", "move %s to %s: it matches %d paths, but the target is not a folder", m.source, m.target, len(sources))
+	}
+	if err := storage.CheckInMount(m.target); err != nil {
+		return faultf("FS008", "refusing to move to %s: %v", m.target, err)
+	}
+	for _, source := range sources {
+		if err := guard(m.guard, source, "move", "FS008"); err != nil {
+			return err
+		}
+	}
+	for _, source := range sources {
+		target := m.target
+		if intoFolder {
+			target = target.Join(source.Base())
+		}
+		if source == target {
+			continue
+		}
+		if err := source.FS.Rename(ctx, source.Name, target.Name); err != nil {
+			return failed("FS008", err)
+		}
+	}
+	return nil
+}
+
+func (m move) missingSource() error {
+	return faultf("FS006", "move %s: it does not exist", m.source)
+}
+
+// checkSources fails a move whose source is missing before any delete ahead of it is done.
+// "Delete the table, move the new one in" would otherwise lose the table when there is no new one.
+func checkSources(ctx context.Context, operations []action.Operation) error {
+	var made, movedTo []storage.Path
+	deletes := false
+	for _, operation := range operations {
+		switch operation := operation.(type) {
+		case remove:
+			deletes = true
+		case mkdir:
+			made = append(made, operation.path)
+		case touchz:
+			made = append(made, operation.path)
+		case move:
+			if deletes && !operation.sourceMayComeFrom(made, movedTo) {
+				if sources, err := operation.source.Glob(ctx); err == nil && len(sources) == 0 {
+					return operation.missingSource()
+				}
+			}
+			movedTo = append(movedTo, operation.target)
+		}
+	}
+	return nil
+}
+
+func (m move) sourceMayComeFrom(made, movedTo []storage.Path) bool {
+	source := m.source.Fixed()
+	return slices.ContainsFunc(made, source.Contains) ||
+		slices.ContainsFunc(movedTo, func(target storage.Path) bool { return source.Contains(target) || target.Contains(source) })
+}

@@ -1,0 +1,101 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/storage"
+)
+
+// List splits a comma-separated list of paths.
+func List(text string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// files lists what goes in the working folder. A file that the action names wins over a library of the same name.
+func files(ctx context.Context, call *action.Call) ([]action.File, error) {
+	var all []action.File
+	sources := map[string]storage.Path{}
+	for _, field := range call.Body.Children {
+		if field.Name != "file" && field.Name != "archive" {
+			continue
+		}
+		for _, item := range List(field.Text()) {
+			file, err := named(ctx, call, item)
+			if err != nil {
+				return nil, err
+			}
+			file.Unpack = field.Name == "archive"
+			if earlier, taken := sources[file.Name]; !taken {
+				sources[file.Name], all = file.Source, append(all, file)
+			} else if earlier != file.Source {
+				return nil, model.Faultf(model.SeverityError, action.CodeLaunch,
+					"%s and %s would both be called %q; rename one with #name", earlier, file.Source, file.Name)
+			}
+		}
+	}
+	libraries, err := libraries(ctx, call)
+	for _, library := range libraries {
+		if _, taken := sources[library.Base()]; !taken {
+			sources[library.Base()], all = library, append(all, action.File{Source: library, Name: library.Base()})
+		}
+	}
+	return all, err
+}
+
+func named(ctx context.Context, call *action.Call, item string) (action.File, error) {
+	location, alias, _ := strings.Cut(item, "#")
+	source, err := call.Paths.Resource(ctx, location)
+	if err != nil {
+		return action.File{}, err
+	}
+	name := path.Clean(cmp.Or(alias, source.Base()))
+	if !filepath.IsLocal(name) || name == "." {
+		return action.File{}, model.Faultf(model.SeverityError, action.CodeLaunch, "in %s, the name after # leaves the working folder", item)
+	}
+	return action.File{Source: source, Name: name}, nil
+}
+
+// libraries lists the files in the application's lib folder and in each oozie.libpath, but not in folders below.
+func libraries(ctx context.Context, call *action.Call) ([]storage.Path, error) {
+	var found []storage.Path
+	for _, location := range List("lib," + call.Conf.Get("oozie.launcher.oozie.libpath") + "," + call.Job.Get("oozie.libpath")) {
+		dir, err := call.Paths.Resource(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		info, err := dir.Stat(ctx)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+			return nil, err
+		case !info.IsDir():
+			found = append(found, dir)
+			continue
+		}
+		entries, err := dir.List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if info, err := dir.Join(entry.Name()).Stat(ctx); err == nil && !info.IsDir() {
+				found = append(found, dir.Join(entry.Name()))
+			}
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,86 @@
+// Package process is what the action types that start a program have in common:
+// <prepare>, <file>, <archive>, libraries, and the launcher's settings.
+package process
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
+)
+
+// Plan returns a plan that lacks only the program and its arguments.
+func Plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
+	conf := props.Map{"oozie.job.id": call.RunID, "oozie.action.id": call.RunID + "@" + call.Node}
+	for name := range call.Conf {
+		if slices.Contains([]string{"user.name", "mapreduce.job.user.name"}, name) {
+			return nil, model.Faultf(model.SeverityFailed, action.CodeBadSetting, "an action's configuration may not set %s", name)
+		}
+		conf[name] = call.Paths.Rewrite(call.Conf.Get(name))
+	}
+	plan := &action.Plan{Process: &action.Process{Conf: conf, Env: launcherEnv(conf.Get("oozie.launcher.env"))}}
+	var err error
+	if plan.Operations, err = fs.Prepare(call); err != nil {
+		return nil, err
+	}
+	plan.Files, err = files(ctx, call)
+	return plan, err
+}
+
+// Texts returns the text of each element of that name, with mounted URIs rewritten.
+func Texts(call *action.Call, name string) []string {
+	texts := call.Body.Texts(name)
+	for i, text := range texts {
+		texts[i] = call.Paths.Rewrite(text)
+	}
+	return texts
+}
+
+// launcherEnv splits A=1:B=2, and keeps the colons of a value such as PATH=/a:/b.
+func launcherEnv(text string) []string {
+	var variables []string
+	for piece := range strings.SplitSeq(text, ":") {
+		if name, _, assigns := strings.Cut(piece, "="); assigns && !strings.Contains(name, "/") {
+			variables = append(variables, strings.TrimSpace(piece))
+		} else if len(variables) > 0 {
+			variables[len(variables)-1] += ":" + piece
+		}
+	}
+	return variables
+}
+
+// Getenv returns the value that a variable will have in the process.
+func Getenv(call *action.Call, process *action.Process, name string) string {
+	for _, variables := range [][]string{process.Env, call.Environment} {
+		for _, variable := range slices.Backward(variables) {
+			if len(variable) > len(name) && variable[len(name)] == '=' && strings.HasPrefix(variable, name) {
+				return variable[len(name)+1:]
+			}
+		}
+	}
+	return ""
+}
+
+// SearchPath returns the PATH that the process will have.
+func SearchPath(call *action.Call, process *action.Process) string {
+	return cmp.Or(Getenv(call, process, "PATH"), "/usr/local/bin:/usr/bin:/bin")
+}
+
+// LookPath finds a program in the process's PATH, where exec.LookPath would look in ours.
+func LookPath(name, searchPath string) (string, error) {
+	for _, dir := range filepath.SplitList(searchPath) {
+		candidate := filepath.Join(dir, name)
+		if info, err := os.Stat(candidate); filepath.IsAbs(dir) && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return candidate, nil
+		}
+	}
+	return "", fmt.Errorf("there is no program %q on the PATH", name)
+}

@@ -1,0 +1,118 @@
+// Package api holds the forms in which Oozie's web services describe jobs.
+package api
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/secret"
+)
+
+// Job is the reply to v2/job/ID?show=info.
+type Job struct {
+	ID          string   `json:"id"`
+	AppName     string   `json:"appName"`
+	AppPath     string   `json:"appPath"`
+	Status      string   `json:"status"`
+	Run         int      `json:"run"`
+	User        string   `json:"user"`
+	Group       *string  `json:"group"`
+	ACL         *string  `json:"acl"`
+	ExternalID  *string  `json:"externalId"`
+	ParentID    *string  `json:"parentId"`
+	CreatedTime *string  `json:"createdTime"`
+	StartTime   *string  `json:"startTime"`
+	LastModTime *string  `json:"lastModTime"`
+	EndTime     *string  `json:"endTime"`
+	ConsoleURL  *string  `json:"consoleUrl"`
+	Conf        string   `json:"conf"`
+	ToString    string   `json:"toString"`
+	Actions     []Action `json:"actions"`
+}
+
+// Action is one node of a Job.
+type Action struct {
+	ID                string  `json:"id"`
+	Name              string  `json:"name"`
+	Type              string  `json:"type"`
+	Status            string  `json:"status"`
+	Transition        *string `json:"transition"`
+	StartTime         *string `json:"startTime"`
+	EndTime           *string `json:"endTime"`
+	ErrorCode         *string `json:"errorCode"`
+	ErrorMessage      *string `json:"errorMessage"`
+	Retries           int     `json:"retries"`
+	UserRetryCount    int     `json:"userRetryCount"`
+	UserRetryMax      int     `json:"userRetryMax"`
+	UserRetryInterval int     `json:"userRetryInterval"`
+	Data              *string `json:"data"`
+	Stats             *string `json:"stats"`
+	Cred              *string `json:"cred"`
+	ExternalID        *string `json:"externalId"`
+	ExternalStatus    *string `json:"externalStatus"`
+	ExternalChildIDs  *string `json:"externalChildIDs"`
+	TrackerURI        *string `json:"trackerUri"`
+	ConsoleURL        *string `json:"consoleUrl"`
+	Conf              string  `json:"conf"`
+	ToString          string  `json:"toString"`
+}
+
+// NewJob describes a run, with each node's latest try and with secrets masked.
+func NewJob(state workflow.State) Job {
+	conf := state.Inputs.Conf
+	masker := secret.NewMasker(conf)
+	job := Job{
+		ID: state.ID, AppName: state.Name, AppPath: masker.Text(state.Inputs.AppPath), Status: string(state.Status), Run: state.Rerun,
+		User: state.User, Group: nullable(workflow.Group(conf)), ACL: nullable(workflow.Group(conf)),
+		ExternalID: nullable(conf.Get("oozie.wf.external.id")), ParentID: nullable(state.ParentID),
+		CreatedTime: date(state.Created), StartTime: date(state.Started), EndTime: date(state.Ended),
+		Conf:     props.FormatXML(masker.Properties(conf)),
+		ToString: fmt.Sprintf("Workflow id[%s] status[%s]", state.ID, state.Status),
+		Actions:  []Action{},
+	}
+	modified := latest(state.Started, state.Ended)
+	for _, step := range state.Steps {
+		if modified = latest(modified, latest(step.Started, step.Ended)); !step.Superseded {
+			job.Actions = append(job.Actions, newAction(state.ID, step, masker))
+		}
+	}
+	job.LastModTime = date(modified)
+	return job
+}
+
+func newAction(runID string, step *workflow.Step, masker *secret.Masker) Action {
+	action := Action{
+		ID: runID + "@" + step.Node, Name: step.Node, Type: step.Type, Status: string(step.Status), Transition: nullable(step.Transition),
+		StartTime: date(step.Started), EndTime: date(step.Ended), ErrorCode: nullable(step.ErrorCode), ErrorMessage: nullable(step.ErrorMessage),
+		Retries: step.Retries, UserRetryCount: step.UserRetries, UserRetryMax: step.UserRetryMax, UserRetryInterval: int(step.UserRetryInterval.Minutes()),
+		ExternalID: nullable(step.ExternalID), ExternalStatus: nullable(step.ExternalStatus), TrackerURI: nullable(step.Host()),
+		Conf: step.Conf, ToString: fmt.Sprintf("Action name[%s] status[%s]", step.Node, step.Status),
+	}
+	if output, err := props.Parse(string(step.Output)); err == nil {
+		action.Data = nullable(props.Format(masker.Properties(output)))
+	}
+	return action
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func nullable(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func date(t time.Time) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return nullable(t.UTC().Format("Mon, 02 Jan 2006 15:04:05 GMT"))
+}

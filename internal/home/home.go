@@ -1,0 +1,57 @@
+// Package home knows where Howdah keeps its files.
+//
+//	state/runs/ID/     the database and supervisor of one `howdah run`
+//	state/locks/       named locks
+//	state/cache/       copies of shipped files
+//	attempts/ID/       each step's log and working folder
+package home
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Home is a folder that holds all of Howdah's state.
+type Home struct{ Dir string }
+
+// Find returns the home that was asked for, else HOWDAH_HOME, else one in the user's state folder.
+func Find(asked string) (Home, error) {
+	dir := cmp.Or(asked, os.Getenv("HOWDAH_HOME"))
+	if dir == "" {
+		state := os.Getenv("XDG_STATE_HOME")
+		if !filepath.IsAbs(state) {
+			user, err := os.UserHomeDir()
+			if err != nil {
+				return Home{}, errors.New("there is no home to keep state in; set HOWDAH_HOME or pass --home")
+			}
+			state = filepath.Join(user, ".local", "state")
+		}
+		dir = filepath.Join(state, "howdah")
+	}
+	dir, err := filepath.Abs(dir)
+	return Home{dir}, err
+}
+
+// Cache returns the folder of cached files.
+func (h Home) Cache() string { return filepath.Join(h.state(), "cache") }
+
+func (h Home) attempts() string { return filepath.Join(h.Dir, "attempts") }
+func (h Home) state() string    { return filepath.Join(h.Dir, "state") }
+func (h Home) runs() string     { return filepath.Join(h.state(), "runs") }
+
+// RemoveTree is os.RemoveAll for a tree in which a step may have left read-only folders.
+func RemoveTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // if it fails, so does the removal, with a better error
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

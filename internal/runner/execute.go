@@ -1,0 +1,166 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/engine"
+	"github.com/howdah-dev/howdah/internal/executor/local"
+	"github.com/howdah-dev/howdah/internal/home"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/storage"
+)
+
+// Execute implements engine.Runner.
+func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
+	var began func(time.Time)
+	if attempt.Timed {
+		began = progress.Began
+	}
+	files, key := r.files(attempt), attempt.RunID+"/"+strconv.Itoa(attempt.Seq)
+	startsProcess := r.types[attempt.Type].ErrorCode != nil
+	switch {
+	case attempt.Task == nil && startsProcess:
+		return r.judge(attempt, r.executor.Attach(ctx, key, attempt.Place, began))
+	case attempt.Task == nil:
+		return workflow.Outcome{NeverStarted: true} // its checkpoint says where to go on from
+	}
+
+	var plan *action.Plan
+	err := progress.Aside(ctx, func() (err error) {
+		if plan, err = r.Plan(ctx, attempt); err != nil || !startsProcess {
+			return err
+		}
+		// The files come first, so that a missing one fails the step before <prepare> has deleted anything.
+		if err := r.stage(ctx, plan, files.Dir()); err != nil {
+			return err
+		}
+		return operate(ctx, plan, files.Checkpoint())
+	})
+	if !startsProcess && err == nil {
+		if began != nil {
+			began(time.Now())
+		}
+		err = operate(ctx, plan, files.Checkpoint())
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return workflow.Outcome{Stopped: true}
+	case err != nil:
+		return workflow.Outcome{Fault: action.Classify(err)}
+	case !startsProcess:
+		return workflow.Outcome{}
+	}
+	exit := r.executor.Run(ctx, key, r.command(plan.Process, files), began)
+	if exit.Fate == local.NeverStarted {
+		return workflow.Outcome{Stopped: true}
+	}
+	return r.judge(attempt, exit)
+}
+
+func (r *Runner) command(process *action.Process, files home.Attempt) *local.Command {
+	command := &local.Command{
+		Path: process.Path, Args: process.Args, Dir: files.Dir(), Log: files.Log(),
+		Env: lastOfEach(slices.Concat(r.environment, []string{"PWD=" + files.Dir()}, process.Env)),
+	}
+	if process.CaptureStdout {
+		command.Capture, command.CaptureLimit = files.Output(), action.MaxOutput
+	}
+	return command
+}
+
+// lastOfEach keeps one value of each variable, since programs differ over which of two counts.
+func lastOfEach(variables []string) []string {
+	at := make(map[string]int, len(variables))
+	kept := variables[:0]
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
+		if i, seen := at[name]; seen {
+			kept[i] = variable
+		} else {
+			at[name], kept = len(kept), append(kept, variable)
+		}
+	}
+	return kept
+}
+
+// judge turns the end of a process into the outcome of its step.
+func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome workflow.Outcome) {
+	files := r.files(attempt)
+	if exit.PID != 0 {
+		outcome.ExternalID = strconv.Itoa(exit.PID)
+	}
+	fail := func(severity model.Severity, code, message string) {
+		outcome.Fault = &model.Fault{Severity: severity, Code: code, Message: message}
+	}
+	switch {
+	case exit.Stopped:
+		outcome.Stopped = true
+	case exit.Fate == local.NeverStarted:
+		outcome.NeverStarted = true
+	case exit.Fate == local.Unstartable:
+		fail(model.SeverityError, action.CodeLaunch, "the command could not be started: "+exit.Reason)
+	case exit.Fate == local.Lost:
+		fail(model.SeverityError, "LOST", "the attempt is lost: "+exit.Reason)
+	case exit.Fate == local.Unknown:
+		fail(model.SeveritySuspend, "UNKNOWN", "the attempt may still be running: "+exit.Reason+"; make sure that it is not before you resume")
+	case exit.Signal != 0:
+		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(128+exit.Signal, ""),
+			fmt.Sprintf("the command was ended by signal %d (%s)", exit.Signal, syscall.Signal(exit.Signal)))
+	case exit.Code != 0:
+		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()),
+			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, exit.Reason), "; "))
+	default:
+		var err error
+		if outcome.Output, err = readOutput(files.Output(), exit.Overflowed); err != nil {
+			fail(model.SeverityError, action.CodeLaunch, err.Error())
+		}
+	}
+	return outcome
+}
+
+func readOutput(name string, overflowed bool) ([]byte, error) {
+	output, err := storage.LocalPath(name).ReadAll(context.Background(), action.MaxOutput)
+	if _, tooLarge := errors.AsType[*storage.TooLargeError](err); tooLarge || overflowed {
+		return nil, fmt.Errorf("the captured output is larger than the limit of %d MiB; send the rest to standard error or a file", action.MaxOutput>>20)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		_, err = props.Parse(string(output))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the captured output cannot be read as Java properties: %w", err)
+	}
+	return output, nil
+}
+
+// Discard implements engine.Runner. The folder of a step that failed stays, to be looked into.
+func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
+	if outcome.Fault != nil || outcome.Stopped || outcome.NeverStarted {
+		return
+	}
+	r.tidying.Go(func() {
+		// Whatever stays behind goes when the run is purged.
+		files := r.files(attempt)
+		if outcome.Output != nil {
+			_ = os.Remove(files.Output())
+		}
+		_ = syscall.Unlink(files.Dir() + "/" + action.ConfFile)
+		if syscall.Rmdir(files.Dir()) != nil {
+			_ = home.RemoveTree(files.Dir())
+		}
+	})
+}

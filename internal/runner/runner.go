@@ -1,0 +1,108 @@
+// Package runner does for the engine what runs want done: it answers their questions,
+// and carries out the plans of their actions.
+package runner
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/action/java"
+	"github.com/howdah-dev/howdah/internal/action/shell"
+	"github.com/howdah-dev/howdah/internal/app"
+	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/executor/local"
+	"github.com/howdah-dev/howdah/internal/executor/proctree"
+	"github.com/howdah-dev/howdah/internal/home"
+	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/storage"
+	"github.com/howdah-dev/howdah/internal/storage/cache"
+)
+
+func actionTypes() map[string]action.Type {
+	return map[string]action.Type{
+		"fs":    fs.Type(),
+		"java":  java.Type(),
+		"shell": shell.Type(),
+	}
+}
+
+// Runner implements engine.Runner on this machine.
+type Runner struct {
+	home        home.Home
+	executor    *local.Executor
+	types       map[string]action.Type
+	cache       cache.Cache
+	environment []string
+	tidying     sync.WaitGroup
+}
+
+// New returns a runner whose steps inherit this process's environment.
+// Without an executor it can plan and answer, but not execute.
+func New(h home.Home, executor *local.Executor) *Runner {
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "HOWDAH_TOKEN" || name == proctree.MarkerVariable || name == "PWD" || name == "OLDPWD"
+	})
+	return &Runner{home: h, executor: executor, types: actionTypes(), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
+}
+
+// Close waits for the working folders of finished steps to be removed.
+func (r *Runner) Close() { r.tidying.Wait() }
+
+// Definition implements engine.Runner.
+func (*Runner) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
+	return app.Reparse(inputs)
+}
+
+// Place implements engine.Runner.
+func (r *Runner) Place(string) string { return r.executor.Place() }
+
+// Supports reports whether actions of a type can be run.
+func (r *Runner) Supports(actionType string) bool {
+	_, ok := r.types[actionType]
+	return ok || actionType == model.SubWorkflowType
+}
+
+// Plan returns what an attempt would do, without doing it.
+func (r *Runner) Plan(ctx context.Context, attempt *workflow.Attempt) (*action.Plan, error) {
+	call, err := r.call(attempt)
+	if err != nil {
+		return nil, err
+	}
+	return r.types[attempt.Type].Plan(ctx, call)
+}
+
+// call describes an attempt to its action type. One that belongs to no run is a dry run's.
+func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
+	task := attempt.Task
+	paths, err := r.paths(attempt.Inputs, task.NameNode, task.Global.NameNode)
+	call := &action.Call{
+		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
+	}
+	if call.Preview = attempt.RunID == ""; call.Preview {
+		call.RunID, call.Dir, call.Output = "ID", ".", "OUTPUT"
+	} else {
+		files := r.files(attempt)
+		call.Dir, call.Output = files.Dir(), files.Output()
+	}
+	return call, err
+}
+
+func (r *Runner) files(attempt *workflow.Attempt) home.Attempt {
+	return r.home.Attempt(attempt.RunID, attempt.Seq, attempt.Node)
+}
+
+func (r *Runner) resolver(inputs *workflow.Inputs) storage.Resolver {
+	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir}
+}
+
+func (r *Runner) paths(inputs *workflow.Inputs, nameNode, globalNameNode string) (action.Paths, error) {
+	resolver := r.resolver(inputs)
+	file, err := resolver.Restore(inputs.File)
+	return action.NewPaths(resolver, file.Dir(), inputs.Conf.Get("user.name"), nameNode, globalNameNode), err
+}
