@@ -121,7 +121,7 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	case exit.Code != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()),
 			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, exit.Reason), "; "))
-	default:
+	case attempt.Task == nil || attempt.Task.Body.Child("capture-output") != nil:
 		var err error
 		if outcome.Output, err = readOutput(files.Output(), exit.Overflowed); err != nil {
 			fail(model.SeverityError, action.CodeLaunch, err.Error())
@@ -152,15 +152,9 @@ func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
 	if outcome.Fault != nil || outcome.Stopped || outcome.NeverStarted {
 		return
 	}
-	r.tidying.Go(func() {
-		// Whatever stays behind goes when the run is purged.
-		files := r.files(attempt)
-		if outcome.Output != nil {
-			_ = os.Remove(files.Output())
-		}
-		_ = syscall.Unlink(files.Dir() + "/" + action.ConfFile)
-		if syscall.Rmdir(files.Dir()) != nil {
-			_ = home.RemoveTree(files.Dir())
-		}
-	})
+	files := r.files(attempt)
+	if outcome.Output != nil {
+		_ = os.Remove(files.Output()) // else it goes when the run is purged
+	}
+	r.folders.discard(files.Dir())
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/fs"
@@ -38,7 +37,7 @@ type Runner struct {
 	types       map[string]action.Type
 	cache       cache.Cache
 	environment []string
-	tidying     sync.WaitGroup
+	folders     folders
 }
 
 // New returns a runner whose steps inherit this process's environment.
@@ -52,7 +51,7 @@ func New(h home.Home, executor *local.Executor) *Runner {
 }
 
 // Close waits for the working folders of finished steps to be removed.
-func (r *Runner) Close() { r.tidying.Wait() }
+func (r *Runner) Close() { r.folders.close() }
 
 // Definition implements engine.Runner.
 func (*Runner) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {

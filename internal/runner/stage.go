@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/action"
-	"github.com/howdah-dev/howdah/internal/home"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/storage/archive"
@@ -22,13 +21,7 @@ const longestScript = 16 << 20
 
 // stage makes a working folder that holds the plan's files and configuration.
 func (r *Runner) stage(ctx context.Context, plan *action.Plan, dir string) error {
-	if os.Mkdir(dir, 0o700) != nil {
-		// Either this is the run's first step, or a crash cut its staging short.
-		if err := errors.Join(home.RemoveTree(dir), os.MkdirAll(dir, 0o700)); err != nil {
-			return err
-		}
-	}
-	if err := os.WriteFile(filepath.Join(dir, action.ConfFile), []byte(props.FormatXML(plan.Process.Conf)), 0o600); err != nil {
+	if err := r.folders.make(dir, []byte(props.FormatXML(plan.Process.Conf))); err != nil {
 		return err
 	}
 	for _, file := range plan.Files {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 
 	_ "github.com/ncruces/go-sqlite3/driver" // registers "sqlite3"
 	"github.com/pressly/goose/v3"
@@ -44,22 +45,33 @@ type Store struct {
 
 // OpenSQLite opens or creates a database file. It holds the file exclusively until Close.
 func OpenSQLite(ctx context.Context, path string) (*Store, error) {
-	address := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: url.Values{"_pragma": {
+	pragmas := []string{
 		"busy_timeout(5000)",
 		"locking_mode(exclusive)",
-		"journal_mode(wal)",
 		"synchronous(full)",
 		"fullfsync(on)", // on macOS a plain fsync stops at the drive's cache
 		"foreign_keys(on)",
 		// A short log is soon written over in place, and that syncs twice as fast as appending.
 		"wal_autocheckpoint(128)",
-	}}.Encode()}
+	}
+	address := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: url.Values{"_pragma": pragmas}.Encode()}
+	// Setting up needs no syncs of its own: the log keeps its order, and the first commit syncs all of it.
+	setup := "PRAGMA journal_mode = wal; PRAGMA synchronous = normal"
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		setup = "PRAGMA journal_mode = memory; " + setup // a new file has nothing to roll back to
+	}
 	db, err := sql.Open("sqlite3", address.String())
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	store, err := Open(ctx, db, SQLite)
+	var store *Store
+	if _, err = db.ExecContext(ctx, setup); err == nil {
+		store, err = Open(ctx, db, SQLite)
+	}
+	if err == nil {
+		_, err = db.ExecContext(ctx, "PRAGMA synchronous = full")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, errors.Join(err, db.Close()))
 	}

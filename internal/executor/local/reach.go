@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -88,15 +87,20 @@ func (e *Executor) startSupervisor(lock *os.File, deadline time.Time) (*link, er
 		return nil, err
 	}
 	defer closeQuietly(ours)
-	supervisor := &exec.Cmd{
-		Path: self, Args: []string{self, SupervisorCommand, e.dir}, Env: []string{},
-		Stderr: crashes, ExtraFiles: []*os.File{lock, theirs}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
 	}
-	err = supervisor.Start()
+	defer closeQuietly(null)
+	// os/exec would first fork once more, to probe the kernel.
+	pid, err := syscall.ForkExec(self, []string{self, SupervisorCommand, e.dir}, &syscall.ProcAttr{
+		Files: []uintptr{null.Fd(), null.Fd(), crashes.Fd(), lock.Fd(), theirs.Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
 	if closeQuietly(theirs); err != nil {
 		return nil, err
 	}
-	go func() { _ = supervisor.Wait() }() // its end shows as a broken link
+	go func() { _, _ = syscall.Wait4(pid, nil, 0, nil) }() // its end shows as a broken link
 	conn, err := net.FileConn(ours)
 	if err != nil {
 		return nil, err
