@@ -44,7 +44,7 @@ func Main(args []string) int {
 	if len(args) == 3 && args[1] == local.SupervisorCommand {
 		err = local.Supervise(args[2])
 	} else {
-		err = root().Run(context.Background(), splitDefines(args))
+		err = root().Run(context.Background(), normalise(args))
 	}
 	usage, misused := errors.AsType[usageError](err)
 	_, placed := errors.AsType[diag.List](err)
@@ -99,20 +99,28 @@ func root() *urfave.Command {
 	return root
 }
 
-// splitDefines turns Java's -Dname=value into -D name=value.
-func splitDefines(args []string) []string {
-	var split []string
+// normalise turns Java's -Dname=value into -D name=value, and keeps a text to evaluate,
+// such as -Xmx${n}m, from being taken for a flag.
+func normalise(args []string) []string {
+	var kept, texts []string
 	for i, arg := range args {
-		if arg == "--" {
-			return append(split, args[i:]...)
-		}
-		if define, ok := strings.CutPrefix(arg, "-D"); ok && strings.Index(define, "=") > 0 {
-			split = append(split, "-D", define)
-		} else {
-			split = append(split, arg)
+		define, isDefine := strings.CutPrefix(arg, "-D")
+		name, _, _ := strings.Cut(arg, "=")
+		switch {
+		case arg == "--":
+			return slices.Concat(kept, args[i:], texts)
+		case isDefine && strings.Index(define, "=") > 0:
+			kept = append(kept, "-D", define)
+		case i > 0 && strings.HasPrefix(arg, "-") && args[i-1] != "-D" && (strings.Contains(name, "${") || strings.Contains(name, " ")):
+			texts = append(texts, arg)
+		default:
+			kept = append(kept, arg)
 		}
 	}
-	return split
+	if len(texts) > 0 {
+		kept = append(append(kept, "--"), texts...)
+	}
+	return kept
 }
 
 // untilSignalled returns a context that the first interrupt ends. Later ones are swallowed,

@@ -117,7 +117,10 @@ func (e *Engine) commit(ctx context.Context) error {
 	}
 	var err error
 	if len(changes) > 0 {
-		err = e.Store.Commit(ctx, changes)
+		e.failedCommits++
+		if err = e.Store.Commit(ctx, changes); err == nil {
+			e.failedCommits = 0
+		}
 	}
 	if err == nil {
 		for _, effect := range b.afterCommit {

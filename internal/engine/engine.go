@@ -72,11 +72,12 @@ type Engine struct {
 	inbox   chan func()
 	stopped chan struct{}
 
-	runs     map[string]*liveRun
-	attempts map[stepKey]*attempt
-	slots    *admission.Slots[stepKey]
-	batch    batch
-	idlers   []chan error
+	runs          map[string]*liveRun
+	attempts      map[stepKey]*attempt
+	slots         *admission.Slots[stepKey]
+	batch         batch
+	idlers        []chan error
+	failedCommits int
 }
 
 type stepKey struct {
@@ -104,9 +105,9 @@ func (e *Engine) Run(ctx context.Context) error {
 	if err := e.reload(storeCtx); err != nil {
 		return err
 	}
-	for failures := 0; ; {
+	for {
 		if err := e.commit(storeCtx); err != nil {
-			if failures++; failures == maxFailedCommits {
+			if e.failedCommits == maxFailedCommits {
 				return fmt.Errorf("store the run's state: %w", err)
 			}
 			if err := e.reload(storeCtx); err != nil {
@@ -114,7 +115,6 @@ func (e *Engine) Run(ctx context.Context) error {
 			}
 			continue
 		}
-		failures = 0
 		e.tellIdlers()
 		select {
 		case <-ctx.Done():

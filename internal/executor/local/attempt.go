@@ -51,8 +51,8 @@ func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
 	case status = <-exited:
 		exit.Stopped = !a.awaitOutput(out, drained)
 	case <-a.stop:
-		exit.Stopped = true
-		proctree.Kill(a.family.Members, killGrace)
+		// One that ended by itself just now keeps its own outcome, or a rerun would do its work twice.
+		exit.Stopped = proctree.Kill(a.family.Members, killGrace) > 0
 		status = <-exited
 	}
 	if exit.Code = status.ExitStatus(); status.Signaled() {
@@ -86,14 +86,14 @@ func (a *attempt) start(command *Command, out *output, reaper *reaper) (<-chan s
 }
 
 // awaitOutput waits, as Oozie does, for background processes that still hold the step's output:
-// killing them would report success for work that was cut short. It returns false if stopped first.
+// killing them would report success for work that was cut short. It returns false if a stop killed them.
 func (a *attempt) awaitOutput(out *output, drained <-chan struct{}) bool {
 	for notice := time.After(lingerNotice); ; {
 		select {
 		case <-drained:
 			return true
 		case <-a.stop:
-			return false
+			return proctree.Kill(a.family.Members, killGrace) == 0
 		case <-notice:
 			out.note("the command has exited; waiting for background processes that still hold its output")
 		}

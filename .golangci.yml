@@ -1,0 +1,192 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocritic
+    - gocyclo
+    - makezero
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+    - wastedassign
+  settings:
+    gocyclo:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point one way. Each rule lists the only packages of ours that a layer may use.
+    depguard:
+      rules:
+        text:
+          list-mode: lax
+          files: ["**/internal/diag/**", "**/internal/el/**", "**/internal/props/**", "**/internal/secret/**", "!$test"]
+          deny: &ours [{pkg: github.com/howdah-dev/howdah, desc: see docs/architecture.md}]
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+        model:
+          list-mode: lax
+          files: ["**/internal/model/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+        format:
+          list-mode: lax
+          files: ["**/internal/format/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/format
+        core:
+          list-mode: lax
+          files: ["**/internal/core/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/model
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/core
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/core
+        storage:
+          list-mode: lax
+          files: ["**/internal/storage/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/storage
+        executor:
+          list-mode: lax
+          files: ["**/internal/executor/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/executor
+        home:
+          list-mode: lax
+          files: ["**/internal/home/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/storage
+        action:
+          list-mode: lax
+          files: ["**/internal/action/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/action
+        app:
+          list-mode: lax
+          files: ["**/internal/app/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/format
+            - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/storage
+        runner:
+          list-mode: lax
+          files: ["**/internal/runner/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/format
+            - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/engine
+            - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/executor
+            - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/action
+            - github.com/howdah-dev/howdah/internal/app
+        service:
+          list-mode: lax
+          files: ["**/internal/service/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/format
+            - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/engine
+            - github.com/howdah-dev/howdah/internal/store
+            - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/executor
+            - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/action
+            - github.com/howdah-dev/howdah/internal/app
+            - github.com/howdah-dev/howdah/internal/runner
+        api:
+          list-mode: lax
+          files: ["**/internal/api/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/core
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/diag
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/executor/local
+            - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/service
+            - github.com/howdah-dev/howdah/internal/api
+        pure:
+          files: ["**/internal/core/**", "**/internal/model/**", "**/internal/el/**", "!$test"]
+          deny:
+            - {pkg: os, desc: decisions are kept apart from I/O}
+            - {pkg: net/http, desc: decisions are kept apart from I/O}
+            - {pkg: database/sql, desc: decisions are kept apart from I/O}
+            - {pkg: math/rand, desc: a run must be repeatable}
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
