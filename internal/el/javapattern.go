@@ -250,7 +250,8 @@ func literalRune(r rune) string { return fmt.Sprintf(`\x{%x}`, r) }
 
 func (t *patternTranslator) escapedRune() rune {
 	const hex = "0123456789abcdefABCDEF"
-	digits, base := "", 16
+	var digits string
+	base := 16
 	switch r := t.take(); {
 	case r == 'x' && t.accept("{"):
 		digits = t.takeUntil("}")

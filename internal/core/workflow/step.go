@@ -231,7 +231,7 @@ func (e Woke) apply(r *Run) {
 	}
 	a.waking = false
 	if a.phase == executing {
-		r.want(Stop{e.Seq})
+		r.want(Stop{a.step.Seq})
 		return
 	}
 	a.phase = resting

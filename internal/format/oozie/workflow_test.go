@@ -58,7 +58,7 @@ func TestAllMistakesComeInOnePass(t *testing.T) {
 	const source = `<workflow-app xmlns="uri:oozie:workflow:1.0" name="w">
 <start to="a"/>
 <action name="a" retry-max="lots">
-  <shell xmlns="uri:oozie:shell-action:1.0"><exec>x</exec><arguement>1</arguement></shell>
+  <shell xmlns="uri:oozie:shell-action:1.0"><exec>x</exec><argumnet>1</argumnet></shell>
   <ok to="bb"/>
   <error to="fial"/>
 </action>
@@ -68,7 +68,7 @@ func TestAllMistakesComeInOnePass(t *testing.T) {
 </workflow-app>`
 	_, problems := oozie.ReadWorkflow("w.xml", []byte(source), true)
 	want := []string{
-		`w.xml:4:59: E0701 <arguement> does not belong in <shell>; did you mean <argument>?`,
+		`w.xml:4:59: E0701 <argumnet> does not belong in <shell>; did you mean <argument>?`,
 		`w.xml:8:1: E0701 <acton> does not belong in <workflow-app>; did you mean <action>?`,
 		`w.xml:8:1: E0701 action "bb" has no <error>; add <error to="..."/>`,
 		`w.xml:3:1: E0703 action "a": the retry count "lots" is not a whole number`,
