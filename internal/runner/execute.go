@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -72,27 +71,12 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 func (r *Runner) command(process *action.Process, files home.Attempt) *local.Command {
 	command := &local.Command{
 		Path: process.Path, Args: process.Args, Dir: files.Dir(), Log: files.Log(),
-		Env: lastOfEach(slices.Concat(r.environment, []string{"PWD=" + files.Dir()}, process.Env)),
+		Env: append([]string{"PWD=" + files.Dir()}, process.Env...),
 	}
 	if process.CaptureStdout {
 		command.Capture, command.CaptureLimit = files.Output(), action.MaxOutput
 	}
 	return command
-}
-
-// lastOfEach keeps one value of each variable, since programs differ over which of two counts.
-func lastOfEach(variables []string) []string {
-	at := make(map[string]int, len(variables))
-	kept := variables[:0]
-	for _, variable := range variables {
-		name, _, _ := strings.Cut(variable, "=")
-		if i, seen := at[name]; seen {
-			kept[i] = variable
-		} else {
-			at[name], kept = len(kept), append(kept, variable)
-		}
-	}
-	return kept
 }
 
 // judge turns the end of a process into the outcome of its step.

@@ -5,8 +5,6 @@ package runner
 import (
 	"context"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/fs"
@@ -15,7 +13,6 @@ import (
 	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/executor/local"
-	"github.com/howdah-dev/howdah/internal/executor/proctree"
 	"github.com/howdah-dev/howdah/internal/home"
 	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -40,13 +37,12 @@ type Runner struct {
 	folders     folders
 }
 
-// New returns a runner whose steps inherit this process's environment.
-// Without an executor it can plan and answer, but not execute.
+// New returns a runner. Without an executor it can plan and answer, but not execute.
 func New(h home.Home, executor *local.Executor) *Runner {
-	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return name == "HOWDAH_TOKEN" || name == proctree.MarkerVariable || name == "PWD" || name == "OLDPWD"
-	})
+	environment := os.Environ()
+	if executor != nil {
+		environment = executor.Environment()
+	}
 	return &Runner{home: h, executor: executor, types: actionTypes(), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
 }
 

@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/app"
@@ -139,7 +142,8 @@ func (s Service) within(ctx context.Context, dir *home.RunDir, options RunOption
 	defer func() { err = errors.Join(err, dir.Release()) }()
 	defer s.purgeMeanwhile(options.Watcher)()
 	run := &session{Service: s, RunOptions: options, dir: dir}
-	if run.executor, err = local.New(dir.Dir); err != nil {
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HOWDAH_TOKEN=") })
+	if run.executor, err = local.New(dir.Dir, environment); err != nil {
 		return nil, err
 	}
 	run.executor.Warm()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -20,7 +21,8 @@ var errClosed = errors.New("the executor is closed")
 // Executor is the client of one folder's supervisor, which it starts if there is none.
 // A folder has one executor at a time.
 type Executor struct {
-	dir, place string
+	dir, place  string
+	environment []string
 
 	mu     sync.Mutex
 	link   *link
@@ -28,14 +30,21 @@ type Executor struct {
 }
 
 // New returns an executor whose supervisor keeps its files in dir, which only its owner may read.
-func New(dir string) (*Executor, error) {
+// Its commands inherit the given environment.
+func New(dir string, environment []string) (*Executor, error) {
 	host, hostErr := os.Hostname()
 	boot, bootErr := proctree.BootID()
-	return &Executor{dir: dir, place: host + "/" + boot}, errors.Join(hostErr, bootErr)
+	environment = slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {
+		return strings.HasPrefix(variable, proctree.MarkerVariable+"=")
+	})
+	return &Executor{dir: dir, place: host + "/" + boot, environment: environment}, errors.Join(hostErr, bootErr)
 }
 
 // Place names this machine and its boot. It must be stored before a command is run, and given to Attach.
 func (e *Executor) Place() string { return e.place }
+
+// Environment returns what commands inherit.
+func (e *Executor) Environment() []string { return e.environment }
 
 // Warm starts the supervisor ahead of the first command.
 func (e *Executor) Warm() {

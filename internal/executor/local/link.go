@@ -27,13 +27,16 @@ type link struct {
 	waiting map[string]chan reply
 }
 
-func newLink(conn net.Conn, deadline time.Time) (*link, error) {
+func newLink(conn net.Conn, environment []string, deadline time.Time) (*link, error) {
 	l := &link{conn: conn, broken: make(chan struct{}), encoder: gob.NewEncoder(conn), waiting: map[string]chan reply{}}
 	replies := gob.NewDecoder(conn)
 	var version int
 	err := errors.Join(conn.SetReadDeadline(deadline), replies.Decode(&version), conn.SetReadDeadline(time.Time{}))
 	if err == nil && version != protocolVersion {
 		err = fmt.Errorf("%w (protocol %d, not %d); let its steps end first", errOtherVersion, version, protocolVersion)
+	}
+	if err == nil {
+		err = l.encoder.Encode(environment)
 	}
 	if err != nil {
 		l.close()

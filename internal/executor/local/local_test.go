@@ -34,7 +34,7 @@ func folder(t *testing.T) string {
 }
 
 func executor(t *testing.T, dir string) *local.Executor {
-	e, err := local.New(dir)
+	e, err := local.New(dir, os.Environ())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func executor(t *testing.T, dir string) *local.Executor {
 }
 
 func script(dir, text string) *local.Command {
-	return &local.Command{Path: "/bin/sh", Args: []string{"sh", "-c", text}, Env: os.Environ(), Dir: dir, Log: filepath.Join(dir, "log")}
+	return &local.Command{Path: "/bin/sh", Args: []string{"sh", "-c", text}, Dir: dir, Log: filepath.Join(dir, "log")}
 }
 
 func read(dir, name string) string {

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// protocolVersion is the first thing that a supervisor says. One may outlive an upgrade,
-// so a change that the other side could misread needs a new version.
+// protocolVersion is the first thing that a supervisor says, and a client answers with its environment.
+// A supervisor may outlive an upgrade, so a change that either side could misread needs a new version.
 const protocolVersion = 1
 
 // SupervisorCommand is the hidden sub-command under which this binary must call Supervise.
@@ -23,9 +23,11 @@ const (
 
 // Command is a process to start.
 type Command struct {
-	Path      string
-	Args, Env []string // Args begins with the program's name
-	Dir       string
+	Path string
+	Args []string // begins with the program's name
+	// Env is laid over the executor's environment. Of two values for one name, the later counts.
+	Env []string
+	Dir string
 	// Log gets standard output and error. It is created when there is something to write.
 	Log string
 	// Capture, if set, also gets standard output, unless that is longer than CaptureLimit.

@@ -35,7 +35,7 @@ func (e *Executor) reach() (*link, error) {
 		conn, err := dial(e.file(socketFile))
 		if err == nil {
 			var l *link
-			if l, err = newLink(conn, deadline); err == nil || errors.Is(err, errOtherVersion) {
+			if l, err = newLink(conn, e.environment, deadline); err == nil || errors.Is(err, errOtherVersion) {
 				return l, err
 			}
 		}
@@ -105,7 +105,7 @@ func (e *Executor) startSupervisor(lock *os.File, deadline time.Time) (*link, er
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLink(conn, deadline)
+	l, err := newLink(conn, e.environment, deadline)
 	if err != nil {
 		return nil, fmt.Errorf("%w; see %s", err, crashes.Name())
 	}

@@ -73,10 +73,16 @@ func (s *supervisor) serve(conn net.Conn) {
 	s.client = gob.NewEncoder(conn)
 	s.tell(protocolVersion)
 	s.mu.Unlock()
-	for requests := gob.NewDecoder(conn); ; {
+	requests := gob.NewDecoder(conn)
+	var variables []string
+	err := requests.Decode(&variables)
+	for inherited := newEnvironment(variables); err == nil; {
 		var r request
-		if requests.Decode(&r) != nil {
+		if err = requests.Decode(&r); err != nil {
 			break
+		}
+		if r.Command != nil {
+			r.Command.Env = inherited.with(r.Command.Env)
 		}
 		s.handle(r)
 	}
