@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/model"
 )
 
-// liveRun is a run that has not ended, with what the engine is doing for it.
+// liveRun is a run that is under way or has just been changed, with what the engine is doing for it.
 type liveRun struct {
 	*workflow.Run
 	// questions ends with the run, so that nothing waits for an answer that no step wants.
@@ -36,10 +37,48 @@ type letter struct {
 	event workflow.Event
 }
 
-func (e *Engine) adopt(run *workflow.Run) {
+func (e *Engine) adopt(run *workflow.Run) *liveRun {
 	live := &liveRun{Run: run, timers: map[int]*time.Timer{}}
 	live.questions, live.dropQuestions = context.WithCancel(context.Background())
 	e.runs[run.ID] = live
+	e.busy += live.load()
+	e.touch(live)
+	return live
+}
+
+// find returns a run, from the store if it is not in memory. A definition, if given, replaces that of an ended run.
+func (e *Engine) find(ctx context.Context, id string, definition *model.Workflow) (*liveRun, error) {
+	if run := e.runs[id]; run != nil {
+		if definition != nil && run.Status.Over() {
+			run.Run = workflow.Load(run.State, definition)
+		}
+		return run, nil
+	}
+	state, err := e.Store.Load(ctx, id)
+	if err == nil && (definition == nil || !state.Status.Over()) {
+		definition, err = e.Runner.Definition(state.Inputs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.adopt(workflow.Load(state, definition)), nil
+}
+
+// load is what a run adds to the number that MaxRuns limits.
+func (run *liveRun) load() int {
+	if run.Status == workflow.Running && run.ParentID == "" {
+		return 1
+	}
+	return 0
+}
+
+// touch puts a run in the batch. It stays in memory at least until that is stored.
+func (e *Engine) touch(run *liveRun) *workflow.Change {
+	if run.change == nil {
+		run.change = &workflow.Change{}
+		e.batch.changed = append(e.batch.changed, run)
+	}
+	return run.change
 }
 
 func (e *Engine) dropRuns() {
@@ -53,6 +92,7 @@ func (e *Engine) drop(run *liveRun) {
 	for _, timer := range run.timers {
 		timer.Stop()
 	}
+	e.busy -= run.load()
 	delete(e.runs, run.ID)
 }
 
@@ -76,12 +116,12 @@ func (e *Engine) deliver() {
 }
 
 func (e *Engine) apply(run *liveRun, event workflow.Event) {
+	wasOver := run.Status.Over()
+	e.busy -= run.load()
 	result := run.Apply(now(), event)
+	e.busy += run.load()
 	if result.RecordChanged || len(result.Steps) > 0 {
-		if run.change == nil {
-			run.change = &workflow.Change{}
-			e.batch.changed = append(e.batch.changed, run)
-		}
+		e.touch(run)
 		run.change.RecordChanged = run.change.RecordChanged || result.RecordChanged
 		run.change.Steps = append(run.change.Steps, result.Steps...)
 		if result.InputsChanged {
@@ -91,8 +131,7 @@ func (e *Engine) apply(run *liveRun, event workflow.Event) {
 	for _, effect := range result.Effects {
 		e.perform(run, effect)
 	}
-	if run.Status.Over() {
-		e.drop(run)
+	if run.Status.Over() && (!wasOver || result.InputsChanged) {
 		e.tellParent(run)
 	}
 }
@@ -109,17 +148,22 @@ func (e *Engine) commit(ctx context.Context) error {
 	e.admit()
 	b := e.batch
 	e.batch = batch{mail: b.mail}
-	changes := make([]workflow.Change, len(b.changed))
-	for i, run := range b.changed {
-		slices.SortFunc(run.change.Steps, func(a, b *workflow.Step) int { return a.Seq - b.Seq })
-		run.change.Steps, run.change.Record = slices.Compact(run.change.Steps), run.Record
-		changes[i], run.change = *run.change, nil
+	changes := make([]workflow.Change, 0, len(b.changed))
+	for _, run := range b.changed {
+		change := run.change
+		slices.SortFunc(change.Steps, func(a, b *workflow.Step) int { return a.Seq - b.Seq })
+		change.Steps, change.Record, run.change = slices.Compact(change.Steps), run.Record, nil
+		if change.RecordChanged || len(change.Steps)+len(change.Audit) > 0 {
+			changes = append(changes, *change)
+		}
+		if run.Status.Over() || run.Status == workflow.Prep {
+			e.drop(run)
+		}
 	}
 	var err error
 	if len(changes) > 0 {
-		e.failedCommits++
 		if err = e.Store.Commit(ctx, changes); err == nil {
-			e.failedCommits = 0
+			e.failures = 0
 		}
 	}
 	if err == nil {
@@ -130,8 +174,12 @@ func (e *Engine) commit(ctx context.Context) error {
 			e.Observe(changes)
 		}
 	}
-	for _, reply := range b.replies {
-		reply <- err
+	if err != nil {
+		e.batch.replies = b.replies // they are told once the trouble is known
+		return err
 	}
-	return err
+	for _, reply := range b.replies {
+		reply <- nil
+	}
+	return nil
 }

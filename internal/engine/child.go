@@ -20,48 +20,48 @@ func (e *Engine) launchChild(spec *workflow.Attempt) {
 		e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{NeverStarted: true}})
 	default:
 		e.begin(spec, func(ctx context.Context, _ *attempt) func() {
-			child, first, err := e.openChild(ctx, spec)
+			definition, inputs, err := e.Runner.OpenChild(ctx, spec)
 			return func() {
+				parent := e.runs[spec.RunID]
 				switch {
-				case ctx.Err() != nil || e.runs[spec.RunID].Ending != "":
+				case parent == nil: // the store is failing, and the reload will open the child again
+				case ctx.Err() != nil || parent.Ending != "":
 					e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Stopped: true}})
-				case err != nil:
-					e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Fault: model.AsFault(err, model.SeverityTransient, "JA009")}})
 				default:
-					e.startChild(spec, child, first)
+					if err == nil {
+						err = e.startChild(ctx, spec, definition, inputs)
+					}
+					if err != nil {
+						e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Fault: model.AsFault(err, model.SeverityTransient, "JA009")}})
+					}
 				}
 			}
 		})
 	}
 }
 
-// openChild returns the run to start and its first event: a new run, or the one that an earlier
-// run of the parent left, so that a rerun repeats only what failed in the child too.
-func (e *Engine) openChild(ctx context.Context, spec *workflow.Attempt) (*workflow.Run, workflow.Event, error) {
-	definition, inputs, err := e.Runner.OpenChild(ctx, spec)
-	if err != nil {
-		return nil, nil, err
-	}
+// startChild starts a new run, or the one that an earlier run of the parent left,
+// so that a rerun repeats only what failed in the child too.
+func (e *Engine) startChild(ctx context.Context, spec *workflow.Attempt, definition *model.Workflow, inputs *workflow.Inputs) (err error) {
+	var child *liveRun
+	var first workflow.Event = workflow.Rerun{Inputs: inputs}
 	if spec.PriorChild != "" {
-		prior, err := e.Store.Load(ctx, spec.PriorChild)
-		if err != nil {
-			return nil, nil, err
-		}
-		if prior.Inputs.File == inputs.File {
-			return workflow.Load(prior, definition), workflow.Rerun{Inputs: inputs}, nil
+		if child, err = e.find(ctx, spec.PriorChild, definition); err != nil {
+			return err
 		}
 	}
-	return workflow.New(newRecord("", inputs), definition, inputs), workflow.Start{}, nil
-}
-
-func (e *Engine) startChild(spec *workflow.Attempt, child *workflow.Run, first workflow.Event) {
-	if child.ID == "" {
-		child.ID = e.NewID()
+	if child == nil || child.Inputs.File != inputs.File {
+		record := workflow.Record{ID: e.NewID(), ParentID: spec.RunID, Created: now()}
+		child, first = e.adopt(workflow.New(record, definition, inputs)), workflow.Start{}
 	}
-	child.ParentID, child.ParentSeq = spec.RunID, spec.Seq
-	e.adopt(child)
+	child.killedByParent = false
+	e.send(child.ID, workflow.Link{ParentID: spec.RunID, ParentSeq: spec.Seq})
 	e.send(spec.RunID, workflow.Began{Seq: spec.Seq, At: now(), ExternalID: child.ID})
 	e.send(child.ID, first)
+	if parent := e.runs[spec.RunID]; parent.Status == workflow.Suspended && parent.Code == "" {
+		e.send(child.ID, workflow.Suspend{Reason: parent.Message})
+	}
+	return nil
 }
 
 func (e *Engine) killChild(id string) {

@@ -2,66 +2,116 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/model"
 )
 
-// Each command returns once what it changed is stored.
+// Each command returns once what it changed is stored, with a note of who asked for it.
 
-// Start creates a run and starts it.
-func (e *Engine) Start(ctx context.Context, id string, definition *model.Workflow, inputs *workflow.Inputs) error {
-	return e.introduce(ctx, workflow.New(newRecord(id, inputs), definition, inputs), workflow.Start{})
-}
+// ErrNotEnded is returned by Rerun for a run that has not ended.
+var ErrNotEnded = errors.New("the run has not ended")
 
-// Rerun starts an ended run again under its own id, keeping the steps that succeeded.
-func (e *Engine) Rerun(ctx context.Context, id string, definition *model.Workflow, inputs *workflow.Inputs) error {
-	state, err := e.Store.Load(ctx, id)
-	if err != nil {
-		return err
-	}
-	return e.introduce(ctx, workflow.Load(state, definition), workflow.Rerun{Inputs: inputs})
-}
-
-func (e *Engine) introduce(ctx context.Context, run *workflow.Run, first workflow.Event) error {
+// Submit creates a run, and starts it if asked to.
+func (e *Engine) Submit(ctx context.Context, id string, definition *model.Workflow, inputs *workflow.Inputs, start bool, by workflow.Audit) error {
 	return e.command(ctx, func() error {
-		if e.runs[run.ID] != nil {
-			return fmt.Errorf("run %s has not ended", run.ID)
+		run := e.adopt(workflow.New(workflow.Record{ID: id, Created: now()}, definition, inputs))
+		if e.note(run, by); start {
+			e.start(run)
+		} else {
+			e.send(id, workflow.Hold{})
 		}
-		e.adopt(run)
-		e.send(run.ID, first)
 		return nil
 	})
 }
 
-// Resume carries on a run, and every sub-workflow under it, if suspended.
-func (e *Engine) Resume(ctx context.Context, id string) error {
+// Tell gives a run a Start, Suspend, Resume or Kill. One that does not apply does nothing, as in Oozie.
+// A killed run has ended once its attempts are dead.
+func (e *Engine) Tell(ctx context.Context, id string, event workflow.Event, by workflow.Audit) error {
 	return e.command(ctx, func() error {
-		e.resume(id)
+		run, err := e.find(ctx, id, nil)
+		if err != nil {
+			return err
+		}
+		switch e.note(run, by); event.(type) {
+		case workflow.Start:
+			e.start(run)
+		case workflow.Kill:
+			e.send(id, event)
+		default:
+			e.tellFamily(id, event)
+		}
 		return nil
 	})
 }
 
-func (e *Engine) resume(id string) {
+// Rerun starts an ended run again under its own id.
+func (e *Engine) Rerun(ctx context.Context, id string, definition *model.Workflow, rerun workflow.Rerun, by workflow.Audit) error {
+	return e.command(ctx, func() error {
+		run, err := e.find(ctx, id, definition)
+		if err == nil && !run.Status.Over() {
+			err = fmt.Errorf("%w: it is %s", ErrNotEnded, run.Status)
+		}
+		if err == nil {
+			e.note(run, by)
+			e.send(id, rerun)
+		}
+		return err
+	})
+}
+
+func (e *Engine) note(run *liveRun, by workflow.Audit) {
+	if by.At = now(); by.Operation != "" {
+		change := e.touch(run)
+		change.Audit = append(change.Audit, by)
+	}
+}
+
+func (e *Engine) tellFamily(id string, event workflow.Event) {
 	run := e.runs[id]
 	if run == nil {
 		return
 	}
-	e.send(id, workflow.Resume{})
+	e.send(id, event)
 	for _, step := range run.Steps {
 		if step.Type == model.SubWorkflowType && step.Status == workflow.StepRunning {
-			e.resume(step.ExternalID)
+			e.tellFamily(step.ExternalID, event)
 		}
 	}
 }
 
-// Kill ends a run and its sub-workflows. They have ended once their attempts are dead.
-func (e *Engine) Kill(ctx context.Context, id, reason string) error {
+// Pause stops or restarts the admission of steps.
+func (e *Engine) Pause(ctx context.Context, paused bool) error {
 	return e.command(ctx, func() error {
-		e.send(id, workflow.Kill{Reason: reason})
+		e.paused = paused
 		return nil
 	})
+}
+
+// BetweenCommits calls do while nothing waits to be stored, so that it may delete ended runs. It holds up every run.
+func (e *Engine) BetweenCommits(ctx context.Context, do func() error) (err error) {
+	if refused := e.command(context.WithoutCancel(ctx), func() error {
+		e.afterCommit(func() { err = do() })
+		return nil
+	}); refused != nil {
+		return refused
+	}
+	return err
+}
+
+// Load is how busy an engine is.
+type Load struct{ Runs, Executing, Waiting int }
+
+// Load returns how busy the engine is.
+func (e *Engine) Load(ctx context.Context) (load Load, err error) {
+	err = e.command(context.WithoutCancel(ctx), func() error {
+		load.Runs = e.busy
+		load.Executing, load.Waiting = e.slots.Counts()
+		return nil
+	})
+	return load, err
 }
 
 // Idle waits until every run has ended, or can go no further without a person.
@@ -89,7 +139,9 @@ func (e *Engine) tellIdlers() {
 func (e *Engine) command(ctx context.Context, do func() error) error {
 	reply := make(chan error, 1)
 	e.post(func() {
-		if err := do(); err != nil {
+		if e.trouble != nil {
+			reply <- e.trouble
+		} else if err := do(); err != nil {
 			reply <- err
 		} else {
 			e.batch.replies = append(e.batch.replies, reply)
@@ -107,8 +159,4 @@ func (e *Engine) await(ctx context.Context, reply chan error) error {
 	case <-e.stopped:
 		return ErrStopped
 	}
-}
-
-func newRecord(id string, inputs *workflow.Inputs) workflow.Record {
-	return workflow.Record{ID: id, User: inputs.Conf.Get("user.name"), Created: now()}
 }

@@ -31,6 +31,9 @@ func (e *Engine) perform(run *liveRun, effect workflow.Effect) {
 }
 
 func (e *Engine) admit() {
+	if e.paused {
+		return
+	}
 	for key, ok := e.slots.Next(); ok; key, ok = e.slots.Next() {
 		if a := e.attempts[key]; a != nil {
 			a.giveSlotBack()

@@ -18,8 +18,10 @@ type Store interface {
 	// Commit stores all the changes or none, durably. After an error either may have happened.
 	Commit(ctx context.Context, changes []workflow.Change) error
 	Load(ctx context.Context, id string) (workflow.State, error)
-	// Live returns the ids of the runs that have not ended.
+	// Live returns the ids of the runs that have started and not ended.
 	Live(ctx context.Context) ([]string, error)
+	// Queued returns the ids of the runs that have waited longest for their turn.
+	Queued(ctx context.Context, limit int) ([]string, error)
 }
 
 // Runner does what runs want done. Place and Definition must be quick; the rest is called off the loop.
@@ -51,14 +53,18 @@ type Config struct {
 	Runner Runner
 	// Parallel is how many attempts may execute at once.
 	Parallel int
+	// MaxRuns is how many runs may be under way at once. The rest wait on disk. With 0 there is no limit.
+	MaxRuns int
+	// Persist decides whether to try again when the store has failed so many times in a row.
+	Persist func(failures int, err error) bool
 	// NewID names the run of a sub-workflow.
 	NewID func() string
 	// Observe hears of each commit. It is called on the loop, so it must not block, and must copy what it keeps.
 	Observe func([]workflow.Change)
 }
 
-// maxFailedCommits is how many commits may fail in a row before the engine gives up.
-const maxFailedCommits = 3
+// retryPause is how long the engine leaves a failing store alone.
+const retryPause = 250 * time.Millisecond
 
 // maxBatch keeps a flood of events from putting off the commit that the first of them waits for.
 const maxBatch = 1024
@@ -66,18 +72,27 @@ const maxBatch = 1024
 // ErrStopped is returned to a caller whose request came after the loop had ended.
 var ErrStopped = errors.New("the engine has stopped")
 
+// ErrStore is returned while the store is failing. The command may or may not have been stored.
+var ErrStore = errors.New("the run's state cannot be stored")
+
 // Engine runs the runs of one database. All its fields belong to the loop.
 type Engine struct {
 	Config
 	inbox   chan func()
 	stopped chan struct{}
 
-	runs          map[string]*liveRun
-	attempts      map[stepKey]*attempt
-	slots         *admission.Slots[stepKey]
-	batch         batch
-	idlers        []chan error
-	failedCommits int
+	runs     map[string]*liveRun
+	attempts map[stepKey]*attempt
+	slots    *admission.Slots[stepKey]
+	batch    batch
+	idlers   []chan error
+	// busy counts the runs that MaxRuns limits, and backlog is true if the store may hold queued ones.
+	busy    int
+	backlog bool
+	paused  bool
+	// trouble is the store's last error, until memory has been reloaded from it.
+	trouble  error
+	failures int
 }
 
 type stepKey struct {
@@ -102,19 +117,32 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer close(e.stopped)
 	defer e.dropRuns()
 	storeCtx := context.WithoutCancel(ctx) // a commit is never cut short
-	if err := e.reload(storeCtx); err != nil {
+	for err := e.reload(storeCtx); ; err = e.reload(storeCtx) {
+		for e.trouble = nil; err == nil && ctx.Err() == nil; {
+			err = e.turn(ctx, storeCtx)
+		}
+		if err == nil || ctx.Err() != nil {
+			return nil
+		}
+		e.trouble = fmt.Errorf("%w: %w", ErrStore, err)
+		if e.failures++; !e.Persist(e.failures, err) {
+			return e.trouble
+		}
+		e.forget()
+		e.sitOut(ctx)
+	}
+}
+
+// turn commits what has gathered, and then waits for more.
+func (e *Engine) turn(ctx, storeCtx context.Context) error {
+	if err := e.commit(storeCtx); err != nil {
 		return err
 	}
-	for {
-		if err := e.commit(storeCtx); err != nil {
-			if e.failedCommits == maxFailedCommits {
-				return fmt.Errorf("store the run's state: %w", err)
-			}
-			if err := e.reload(storeCtx); err != nil {
-				return err
-			}
-			continue
-		}
+	started, err := e.startQueued(storeCtx)
+	if err != nil {
+		return err
+	}
+	if !started {
 		e.tellIdlers()
 		select {
 		case <-ctx.Done():
@@ -122,30 +150,48 @@ func (e *Engine) Run(ctx context.Context) error {
 		case handle := <-e.inbox:
 			handle()
 		}
-		for range len(e.inbox) {
-			(<-e.inbox)()
+	}
+	for range len(e.inbox) {
+		(<-e.inbox)()
+	}
+	return nil
+}
+
+// sitOut refuses commands for a while. Attempts that end meanwhile are found again by the reload.
+func (e *Engine) sitOut(ctx context.Context) {
+	for over := time.After(retryPause); ; {
+		select {
+		case handle := <-e.inbox:
+			handle()
+		case <-over:
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
+// forget drops all that has not been stored.
+func (e *Engine) forget() {
+	e.dropRuns()
+	for _, reply := range e.batch.replies {
+		reply <- e.trouble
+	}
+	e.batch, e.backlog = batch{}, e.MaxRuns > 0
+	e.slots = admission.NewSlots[stepKey](e.Parallel)
+}
+
 // reload throws away what is in memory and goes by the store. Attempts in flight carry on.
 func (e *Engine) reload(ctx context.Context) error {
-	e.dropRuns()
-	e.slots = admission.NewSlots[stepKey](e.Parallel)
+	e.forget()
 	ids, err := e.Store.Live(ctx)
 	if err != nil {
 		return fmt.Errorf("list the live runs: %w", err)
 	}
 	for _, id := range ids {
-		state, err := e.Store.Load(ctx, id)
-		if err != nil {
+		if _, err := e.find(ctx, id, nil); err != nil {
 			return fmt.Errorf("load run %s: %w", id, err)
 		}
-		definition, err := e.Runner.Definition(state.Inputs)
-		if err != nil {
-			return fmt.Errorf("load run %s: %w", id, err)
-		}
-		e.adopt(workflow.Load(state, definition))
 	}
 	// All are started before any hears from another, since a parent's kill reaches its children.
 	e.batch.delivering = true

@@ -25,8 +25,8 @@ type machine struct {
 	t  *testing.T
 	mu sync.Mutex
 
-	runs    map[string]workflow.State
-	commits int
+	runs              map[string]workflow.State
+	commits, patience int
 	// failCommit says whether a commit fails, and whether it is stored all the same.
 	failCommit func() (fails, stored bool)
 
@@ -38,7 +38,7 @@ type machine struct {
 
 func newMachine(t *testing.T) *machine {
 	return &machine{
-		t: t, runs: map[string]workflow.State{}, endsAt: map[string]time.Time{}, starts: map[string]int{},
+		t: t, patience: 3, runs: map[string]workflow.State{}, endsAt: map[string]time.Time{}, starts: map[string]int{},
 		failCommit: func() (bool, bool) { return false, true },
 	}
 }
@@ -87,7 +87,16 @@ func (m *machine) Load(_ context.Context, id string) (workflow.State, error) {
 func (m *machine) Live(context.Context) ([]string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.runs)), func(id string) bool { return m.runs[id].Status.Over() }), nil
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.runs)), func(id string) bool {
+		return m.runs[id].Status.Over() || m.runs[id].Status == workflow.Prep
+	}), nil
+}
+
+func (m *machine) Queued(_ context.Context, limit int) ([]string, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(m.runs)), func(id string) bool { return !m.runs[id].Queued })
+	return ids[:min(limit, len(ids))], nil
 }
 
 func (*machine) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
@@ -156,7 +165,7 @@ func (m *machine) count(change int) {
 
 // engine starts an engine, and returns a function that stops it as a crash would.
 func (m *machine) engine(parallel int) (*engine.Engine, func() error) {
-	e := engine.New(engine.Config{Store: m, Runner: m, Parallel: parallel, NewID: func() string {
+	e := engine.New(engine.Config{Store: m, Runner: m, Parallel: parallel, MaxRuns: 2, Persist: func(failures int, _ error) bool { return failures < m.patience }, NewID: func() string {
 		m.children++
 		return fmt.Sprint("child", m.children)
 	}})
@@ -193,7 +202,7 @@ func (m *machine) run(parallel int, nodes string) (workflow.State, time.Duration
 	e, stop := m.engine(parallel)
 	definition, inputs := application(m.t, nodes)
 	began := time.Now()
-	if err := errors.Join(e.Start(m.t.Context(), "run", definition, inputs), e.Idle(m.t.Context()), stop()); err != nil {
+	if err := errors.Join(e.Submit(m.t.Context(), "run", definition, inputs, true, workflow.Audit{}), e.Idle(m.t.Context()), stop()); err != nil {
 		m.t.Fatal(err)
 	}
 	return m.runs["run"], time.Since(began)
@@ -238,7 +247,7 @@ func TestTheEngineGivesUpOnAStoreThatKeepsFailing(t *testing.T) {
 		m.failCommit = func() (bool, bool) { return m.commits > 1, m.commits == 1 }
 		e, stop := m.engine(8)
 		definition, inputs := application(t, fan(step("0s 1s"), step("0s 1s")))
-		err := errors.Join(e.Start(t.Context(), "run", definition, inputs), e.Idle(t.Context()))
+		err := errors.Join(e.Submit(t.Context(), "run", definition, inputs, true, workflow.Audit{}), e.Idle(t.Context()))
 		if failure := stop(); !errors.Is(err, engine.ErrStopped) || failure == nil || !strings.Contains(failure.Error(), "disk is full") {
 			t.Errorf("got %v and %v", err, failure)
 		}
@@ -251,7 +260,7 @@ func TestNoStepIsLostOrDoubledByCrashesAndDoubtfulCommits(t *testing.T) {
 			m, luck, timing := newMachine(t), rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
 			e, stop := m.engine(2)
 			definition, inputs := application(t, fan(child, step("0s 1s"), child, step("0s 3s"), step("0s 1s")))
-			if err := e.Start(t.Context(), "run", definition, inputs); err != nil {
+			if err := e.Submit(t.Context(), "run", definition, inputs, true, workflow.Audit{}); err != nil {
 				t.Fatal(err)
 			}
 			m.mu.Lock()
@@ -273,4 +282,34 @@ func TestNoStepIsLostOrDoubledByCrashesAndDoubtfulCommits(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFloodWaitsOnDiskAndAStoreThatRecoversLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, began := newMachine(t), time.Now()
+		m.patience = 1000
+		m.failCommit = func() (bool, bool) {
+			full := time.Since(began) > 1500*time.Millisecond && time.Since(began) < time.Minute
+			return full, !full
+		}
+		e, stop := m.engine(64)
+		definition, inputs := application(t, fan(step("0s 1s"), step("0s 1s")))
+		submit := func(id string) error { return e.Submit(t.Context(), id, definition, inputs, true, workflow.Audit{}) }
+		for i := range 10 {
+			if err := submit(fmt.Sprint("run", i)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		time.Sleep(30 * time.Second)
+		if err := submit("refused"); !errors.Is(err, engine.ErrStore) {
+			t.Errorf("with the disk full: %v", err)
+		}
+		time.Sleep(time.Minute)
+		if err := stop(); err != nil || m.most != 4 || len(m.starts) != 20 || slices.Max(slices.Collect(maps.Values(m.starts))) != 1 {
+			t.Errorf("%v; %d ran at once, and the starts were %v", err, m.most, m.starts)
+		}
+		if last, before := m.runs["run9"], m.runs["run7"]; last.Status != workflow.Succeeded || !last.Started.After(before.Started) {
+			t.Errorf("the last run is %+v", last.Record)
+		}
+	})
 }

@@ -25,6 +25,9 @@ import (
 // DefaultParallel suits steps that mostly wait for a cluster or a database, not for this machine's cores.
 const DefaultParallel = 64
 
+// maxFailedCommits is how many commits may fail in a row before `run` gives up.
+const maxFailedCommits = 3
+
 // purgePatience is how long the end of a run waits for old runs to be purged.
 const purgePatience = 200 * time.Millisecond
 
@@ -64,7 +67,7 @@ func (s Service) Run(ctx context.Context, job Job, options RunOptions) (*Report,
 		err := run.drive(ctx, opened.Inputs, func(ctx context.Context, e *engine.Engine) error {
 			started = true
 			options.Watcher.Began(dir.ID, opened.Inputs, nil)
-			return e.Start(ctx, dir.ID, opened.Definition, opened.Inputs)
+			return e.Submit(ctx, dir.ID, opened.Definition, opened.Inputs, true, workflow.Audit{})
 		})
 		if !started {
 			return cmp.Or(err, context.Cause(ctx))
@@ -109,7 +112,9 @@ func (s Service) Resume(ctx context.Context, id string, job Job, options RunOpti
 			return fmt.Errorf("run %s has not ended, so its properties and mounts cannot change; resume it without them", dir.ID)
 		}
 		options.Watcher.Began(dir.ID, state.Inputs, state.Steps)
-		return run.drive(ctx, state.Inputs, func(ctx context.Context, e *engine.Engine) error { return e.Resume(ctx, dir.ID) })
+		return run.drive(ctx, state.Inputs, func(ctx context.Context, e *engine.Engine) error {
+			return e.Tell(ctx, dir.ID, workflow.Resume{}, workflow.Audit{})
+		})
 	})
 }
 
@@ -188,7 +193,7 @@ func (run *session) rerun(ctx context.Context, state workflow.State, given props
 	}
 	run.Watcher.Began(state.ID, opened.Inputs, state.Steps)
 	return run.drive(ctx, opened.Inputs, func(ctx context.Context, e *engine.Engine) error {
-		return e.Rerun(ctx, state.ID, opened.Definition, opened.Inputs)
+		return e.Rerun(ctx, state.ID, opened.Definition, workflow.Rerun{Inputs: opened.Inputs}, workflow.Audit{})
 	})
 }
 
@@ -208,6 +213,7 @@ func (run *session) drive(ctx context.Context, inputs *workflow.Inputs, first fu
 	r := runner.New(run.Home, run.executor)
 	e := engine.New(engine.Config{
 		Store: run.store, Runner: r, Parallel: run.Parallel, Observe: run.Watcher.Changed,
+		Persist: func(failures int, _ error) bool { return failures < maxFailedCommits },
 		NewID: func() string {
 			lastID = home.NextID(max(lastID, run.dir.ID))
 			return lastID
@@ -223,8 +229,8 @@ func (run *session) drive(ctx context.Context, inputs *workflow.Inputs, first fu
 		err = e.Idle(ctx)
 	}
 	// A kill that could not be stored is tried again, until it is or the engine gives up.
-	for killing := ctx.Err() != nil; killing; killing = err != nil && !errors.Is(err, engine.ErrStopped) {
-		if err = e.Kill(steady, run.dir.ID, context.Cause(ctx).Error()); err == nil {
+	for killing := ctx.Err() != nil; killing; killing = errors.Is(err, engine.ErrStore) {
+		if err = e.Tell(steady, run.dir.ID, workflow.Kill{Reason: context.Cause(ctx).Error()}, workflow.Audit{}); err == nil {
 			err = e.Idle(steady)
 		}
 	}

@@ -24,6 +24,8 @@ func runColumns(r *workflow.Record) []column {
 		{"parent_id", &r.ParentID}, {"parent_seq", &r.ParentSeq},
 		{"status", (*string)(&r.Status)}, {"ending", (*string)(&r.Ending)}, {"rerun", &r.Rerun},
 		{"created_ms", (*instant)(&r.Created)}, {"started_ms", (*instant)(&r.Started)}, {"ended_ms", (*instant)(&r.Ended)},
+		{"modified_ms", (*instant)(&r.Modified)}, {"mending", &r.Mending}, {"queued", &r.Queued},
+		{"group_name", (*rawText)(&r.Group)}, {"external_id", (*rawText)(&r.ExternalID)}, {"app_path", (*rawText)(&r.AppPath)},
 		{"code", &r.Code}, {"message", (*rawText)(&r.Message)},
 	}
 }
@@ -51,6 +53,10 @@ func stepColumns(r *workflow.Record, s *workflow.Step) []column {
 		{"error_code", &s.ErrorCode}, {"error_message", (*rawText)(&s.ErrorMessage)},
 		{"conf", (*rawText)(&s.Conf)}, {"output", &s.Output},
 	}
+}
+
+func auditColumns(a *workflow.Audit) []column {
+	return []column{{"at_ms", (*instant)(&a.At)}, {"user_name", (*rawText)(&a.User)}, {"operation", &a.Operation}, {"source", &a.Source}}
 }
 
 func fields(columns []column) []any {

@@ -40,6 +40,8 @@ func runSuite(t *testing.T, create database) {
 		"later changes replace earlier":   testUpdate,
 		"a commit is all or nothing":      testAtomic,
 		"an old leader commits nothing":   testFence,
+		"lists agree with a plain filter": testFilters,
+		"a purge takes whole families":    testPurge,
 		"live runs and ids":               testListing,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
@@ -53,7 +55,7 @@ func sample(id string) workflow.State {
 	return workflow.State{
 		Record: workflow.Record{
 			ID: id, Name: odd, User: odd, ParentID: "p", ParentSeq: 3, Status: workflow.Running, Ending: workflow.Killed,
-			Created: at(1), Started: at(2), Code: "E0729", Message: odd,
+			Group: odd, AppPath: odd, ExternalID: odd, Mending: true, Modified: at(6), Created: at(1), Started: at(2), Code: "E0729", Message: odd,
 		},
 		Inputs: &workflow.Inputs{
 			AppPath: odd, File: odd + "f", Definition: []byte(odd), Given: conf, Conf: props.Map{"c": odd}, Defaults: props.Map{"d": "1"},

@@ -43,6 +43,9 @@ func (s *Slots[K]) Release(key K) {
 	}
 }
 
+// Counts returns how many slots are held, and how many keys wait.
+func (s *Slots[K]) Counts() (held, waiting int) { return len(s.holders), s.queue.Len() }
+
 // Next gives a free slot to the key at the front of the queue.
 func (s *Slots[K]) Next() (key K, ok bool) {
 	if len(s.holders) >= s.limit || s.queue.Len() == 0 {

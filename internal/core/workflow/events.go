@@ -13,10 +13,26 @@ type Event interface{ apply(r *Run) }
 type (
 	// Start starts a new run, or picks up a stored one where it was.
 	Start struct{}
+	// Hold stores a new run without starting it.
+	Hold struct{ Queued bool }
+	// Suspend lets running attempts finish, and starts nothing more.
+	Suspend struct{ Reason string }
+	// Link makes a run the sub-workflow of a step.
+	Link struct {
+		ParentID  string
+		ParentSeq int
+	}
 	// Resume carries on a suspended run.
 	Resume struct{}
-	// Rerun starts an ended run again, keeping what succeeded.
-	Rerun struct{ Inputs *Inputs }
+	// Rerun starts an ended run again. By default it keeps what succeeded.
+	Rerun struct {
+		Inputs *Inputs
+		// From names a node that is repeated with all that follows it, even if it succeeded.
+		From string
+		// Afresh repeats everything but the nodes in Skip.
+		Afresh bool
+		Skip   []string
+	}
 	// Kill ends a run and stops its attempts.
 	Kill struct{ Reason string }
 

@@ -20,7 +20,7 @@ type Preview struct {
 func NewPreview(definition *model.Workflow, inputs *Inputs, answer func(Question) Answer) Preview {
 	run := New(Record{}, definition, inputs)
 	run.preview = true
-	run.name()
+	run.describe()
 	return Preview{run: run, answer: answer}
 }
 

@@ -12,23 +12,64 @@ func (e Rerun) apply(r *Run) {
 	if !r.Status.Over() {
 		return
 	}
-	stale := r.staleSteps()
+	stale := e.stale(r)
 	for _, step := range r.Steps {
-		node := r.definition.Node(step.Node)
 		switch {
 		case step.Superseded:
 		case stale[step]:
 			step.Superseded = true
 			r.changed(step)
-		case node.Kind != model.KindDecision && node.Kind != model.KindFork && step.Transition != node.Target(model.OnOK):
-			step.Transition = node.Target(model.OnOK)
-			r.changed(step)
+		default:
+			r.reroute(step)
 		}
 	}
+	from := r.current[e.From]
+	r.Mending = !e.Afresh && (from == nil || from.Status != StepOK)
 	r.Rerun++
 	r.Inputs, r.Status, r.Ended, r.Code, r.Message = e.Inputs, Prep, time.Time{}, "", ""
 	r.index()
+	r.describe()
 	Start{}.apply(r)
+}
+
+func (e Rerun) stale(r *Run) map[*Step]bool {
+	stale := r.staleSteps()
+	again := r.definition.Reach([]*model.Node{r.definition.Node(e.From)}, model.AnyEdge)
+	skipped := map[string]bool{}
+	for _, name := range e.Skip {
+		skipped[name] = true
+	}
+	for name, step := range r.current {
+		if node := r.definition.Node(name); e.Afresh {
+			stale[step] = !skipped[name] || !canKeep(node, step)
+		} else if again[node] {
+			stale[step] = true
+		}
+	}
+	return stale
+}
+
+// canKeep reports whether a step that has ended still says which way to go from its node.
+func canKeep(node *model.Node, step *Step) bool {
+	switch {
+	case node == nil || stepType(node) != step.Type || node.Kind == model.KindEnd || node.Kind == model.KindKill:
+		return false
+	case node.Kind == model.KindDecision:
+		return slices.ContainsFunc(node.Edges, func(edge model.Edge) bool { return edge.To == step.Transition })
+	}
+	return step.Status == StepOK || step.Status == StepError && node.Kind == model.KindAction
+}
+
+// reroute points a kept step where the new definition sends its outcome.
+func (r *Run) reroute(step *Step) {
+	node, outcome := r.definition.Node(step.Node), model.OnOK
+	if step.Status == StepError {
+		outcome = model.OnError
+	}
+	if node.Kind != model.KindDecision && node.Kind != model.KindFork && step.Transition != node.Target(outcome) {
+		step.Transition = node.Target(outcome)
+		r.changed(step)
+	}
 }
 
 // staleSteps picks the steps that a rerun does again. An action that succeeded is kept, unless
@@ -53,8 +94,7 @@ func (r *Run) staleSteps() map[*Step]bool {
 		case model.KindAction:
 			stale[step] = afterFailure[node] && !usual[node]
 		case model.KindDecision:
-			stillAnEdge := slices.ContainsFunc(node.Edges, func(edge model.Edge) bool { return edge.To == step.Transition })
-			stale[step] = afterFailure[node] || !stillAnEdge || r.ledToKill(step)
+			stale[step] = afterFailure[node] || !canKeep(node, step) || r.ledToKill(step)
 		case model.KindEnd, model.KindKill:
 			stale[step] = true
 		default:

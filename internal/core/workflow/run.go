@@ -3,6 +3,7 @@
 package workflow
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -25,6 +26,10 @@ type Run struct {
 	arrivals  []arrival
 	outputs   map[*Step]el.Map
 	lastError *Step
+	// pausedAt is the first node in oozie.suspend.on.nodes that the current event has reached.
+	pausedAt string
+	// unstored is true until the run's inputs have been handed out to be stored.
+	unstored bool
 	// preview makes whatever exists only at run time stay as written.
 	preview bool
 
@@ -35,7 +40,9 @@ type Run struct {
 // New returns a run that has yet to start.
 func New(record Record, definition *model.Workflow, inputs *Inputs) *Run {
 	record.Status = Prep
-	return Load(State{Record: record, Inputs: inputs}, definition)
+	r := Load(State{Record: record, Inputs: inputs}, definition)
+	r.unstored = true
+	return r
 }
 
 // Load returns a stored run, which does nothing until it is given Start or Rerun.
@@ -65,14 +72,25 @@ func (r *Run) index() {
 // Apply advances the run by one event.
 func (r *Run) Apply(now time.Time, event Event) Result {
 	r.now, r.result = now, Result{}
+	if r.unstored {
+		r.unstored = false
+		r.describe()
+	}
 	event.apply(r)
 	r.advance()
+	if r.pausedAt != "" {
+		Suspend{Reason: fmt.Sprintf("it reached %q, which is in %s", r.pausedAt, suspendProperty)}.apply(r)
+		r.pausedAt = ""
+	}
 	if len(r.active) == 0 && r.moving() {
 		r.end(Failed, "E0709", r.describeStall())
 	}
 	if len(r.active) == 0 && r.Ending != "" {
 		r.Status, r.Ending, r.Ended = r.Ending, "", now
 		r.result.RecordChanged = true
+	}
+	if r.result.RecordChanged {
+		r.Modified = now
 	}
 	return r.result
 }
@@ -85,9 +103,8 @@ func (Start) apply(r *Run) {
 		return
 	}
 	if r.Status == Prep {
-		r.Status, r.Started = Running, r.now
-		r.result.RecordChanged, r.result.InputsChanged = true, true
-		r.name()
+		r.Status, r.Started, r.Queued = Running, r.now, false
+		r.result.RecordChanged = true
 	}
 	for _, step := range r.Steps {
 		if !step.Status.Over() && r.active[step.Seq] == nil {
@@ -95,6 +112,22 @@ func (Start) apply(r *Run) {
 		}
 	}
 	r.walk()
+}
+
+func (h Hold) apply(r *Run) {
+	if r.Status == Prep {
+		r.Queued, r.result.RecordChanged = h.Queued, true
+	}
+}
+
+func (l Link) apply(r *Run) {
+	r.ParentID, r.ParentSeq, r.result.RecordChanged = l.ParentID, l.ParentSeq, true
+}
+
+func (s Suspend) apply(r *Run) {
+	if r.moving() {
+		r.suspend("", s.Reason)
+	}
 }
 
 func (Resume) apply(r *Run) {
@@ -112,13 +145,17 @@ func (k Kill) apply(r *Run) {
 	}
 }
 
-// name evaluates the workflow's name. One that cannot be evaluated stays as written, as in Oozie.
-func (r *Run) name() {
+// describe copies into the run's own row what lists show of its inputs.
+// A name that cannot be evaluated stays as written, as in Oozie.
+func (r *Run) describe() {
 	name, err := r.definition.Name.Eval(r.newEvaluator(nil).env)
 	if err != nil {
 		name = r.definition.Name.Source()
 	}
-	r.Name = r.masker.Text(name)
+	conf := r.Inputs.Conf
+	r.Name, r.AppPath = r.masker.Text(name), r.masker.Text(r.Inputs.AppPath)
+	r.User, r.Group, r.ExternalID = conf.Get("user.name"), Group(conf), conf.Get("oozie.wf.external.id")
+	r.result.RecordChanged, r.result.InputsChanged = true, true
 }
 
 // end stops everything. The run takes its final status once the last attempt is dead.
@@ -126,7 +163,7 @@ func (r *Run) end(status Status, code, message string) {
 	if r.Ending != "" {
 		return
 	}
-	r.Ending, r.Code, r.Message = status, code, r.masker.Text(message)
+	r.Ending, r.Queued, r.Code, r.Message = status, false, code, r.masker.Text(message)
 	r.result.RecordChanged = true
 	for _, a := range r.activities() {
 		r.stop(a)

@@ -34,7 +34,7 @@ func (s Status) Over() bool { return s == Succeeded || s == Killed || s == Faile
 
 // Record is a run's own row.
 type Record struct {
-	ID, Name, User string
+	ID, Name, User, Group, AppPath, ExternalID string
 	// ParentID and ParentSeq name the step that this run is the sub-workflow of.
 	ParentID  string
 	ParentSeq int
@@ -42,8 +42,13 @@ type Record struct {
 	// Ending is the status that the run will have once its attempts are dead.
 	Ending Status
 	// Rerun counts from 0, as wf:run() does.
-	Rerun                   int
-	Created, Started, Ended time.Time
+	Rerun int
+	// Mending is true in a rerun that repeats only what failed, and so does the same in its sub-workflows.
+	Mending bool
+	// Queued is true for a run that has been started, but waits on disk for its turn.
+	Queued bool
+	// Modified is when this row last changed, which a step's change alone does not do.
+	Created, Started, Ended, Modified time.Time
 	// Code and Message say why the run was killed, failed or is suspended.
 	Code, Message string
 }
@@ -141,4 +146,11 @@ type Change struct {
 	// Inputs is nil unless the run has just been started or rerun.
 	Inputs *Inputs
 	Steps  []*Step
+	Audit  []Audit
+}
+
+// Audit notes that someone asked something of a run.
+type Audit struct {
+	At                      time.Time
+	User, Operation, Source string
 }

@@ -138,7 +138,7 @@ func (r *Run) launch(a *activity) {
 	}
 	if prior := r.children[step.Node]; prior == step {
 		attempt.Child = step.ExternalID
-	} else if prior != nil && prior.Rerun < r.Rerun {
+	} else if prior != nil && prior.Rerun < r.Rerun && r.Mending && prior.Status != StepOK {
 		attempt.PriorChild = prior.ExternalID
 	}
 	a.phase, a.task, a.answers = executing, nil, nil

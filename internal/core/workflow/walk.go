@@ -1,7 +1,9 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/howdah-dev/howdah/internal/model"
 )
@@ -59,13 +61,28 @@ func (r *Run) arrive(node *model.Node, in *scope) {
 	r.arrived[node] = true
 	switch step := r.current[node.Name]; {
 	case step == nil && r.moving():
-		r.activate(r.addStep(node, in, Step{Status: StepPrep}))
+		if a := r.addStep(node, in, Step{Status: StepPrep}); r.pausesAt(node) {
+			r.pausedAt = cmp.Or(r.pausedAt, node.Name)
+		} else {
+			r.activate(a)
+		}
 	case step == nil:
 	case step.Status.Over():
 		r.depart(node, step, in)
 	default:
 		r.active[step.Seq].scope = in
 	}
+}
+
+const suspendProperty = "oozie.suspend.on.nodes"
+
+func (r *Run) pausesAt(node *model.Node) bool {
+	for name := range strings.SplitSeq(r.Inputs.Conf[suspendProperty], ",") {
+		if name = strings.TrimSpace(name); name == "*" || name == node.Name {
+			return true
+		}
+	}
+	return false
 }
 
 // depart sends a path on from a step that has ended.
