@@ -1,10 +1,10 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"strings"
 
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -17,18 +17,17 @@ type Paths struct {
 	User string
 }
 
-// NewPaths returns the paths of an action. One with no scheme is on the action's own name node,
-// else beside the application, else on the global name node.
-func NewPaths(resolver storage.Resolver, app storage.Path, user, nameNode, globalNameNode string) Paths {
-	resolver.Default = cmp.Or(nameNode, app.Root(), globalNameNode)
-	return Paths{Resolver: resolver, App: app, User: user}
+// Rewrite replaces mounted URIs with local paths. Where a path with no scheme is not local,
+// wf:appPath() gives a local application as a file:// URI, and that is replaced too.
+func (p Paths) Rewrite(text string) string {
+	if p.App.Root() == "" && (len(p.Mounts) > 0 || p.Default != "") {
+		text = strings.ReplaceAll(text, "file://"+p.App.Name, p.App.Name)
+	}
+	return p.Resolver.Rewrite(text)
 }
 
 // Data finds a path that an action works on. A relative one starts at the user's home in HDFS.
 func (p Paths) Data(text string) (storage.Path, error) {
-	if p.isInLocalApp(text) {
-		return storage.LocalPath(text), nil
-	}
 	if !storage.IsRelative(text) {
 		return p.Resolve(text)
 	}
@@ -46,15 +45,10 @@ func (p Paths) Resource(ctx context.Context, text string) (storage.Path, error) 
 		return found, err
 	}
 	// A local application may name its own files with no scheme, whatever its name node is.
-	if err == nil && !p.isInLocalApp(text) {
+	if err == nil {
 		if _, err = found.Stat(ctx); err == nil {
 			return found, nil
 		}
 	}
 	return storage.LocalPath(text), nil
-}
-
-// isInLocalApp spots ${wf:appPath()}/x, which has no scheme when the application is local.
-func (p Paths) isInLocalApp(text string) bool {
-	return p.App.Root() == "" && path.IsAbs(text) && p.App.Name != "/" && p.App.Contains(storage.LocalPath(text))
 }

@@ -62,7 +62,7 @@ type Action struct {
 // NewJob describes a run, with each node's latest try and with secrets masked.
 func NewJob(state workflow.State) Job {
 	conf := state.Inputs.Conf
-	masker := secret.NewMasker(conf)
+	masker := state.Inputs.Masker()
 	job := Job{
 		ID: state.ID, AppName: state.Name, AppPath: masker.Text(state.Inputs.AppPath), Status: string(state.Status), Run: state.Rerun,
 		User: state.User, Group: nullable(workflow.Group(conf)), ACL: nullable(workflow.Group(conf)),

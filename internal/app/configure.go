@@ -22,16 +22,28 @@ func Configure(definition *model.Workflow, given, defaults props.Map) (props.Map
 	merged := props.Map{}
 	for _, layer := range []props.Map{declared, defaults, given} {
 		for name, value := range layer {
-			if _, set := merged[name]; !set || el.Trim(value) != "" {
+			if _, set := merged[name]; !set || el.Trim(el.StripGaps(value)) != "" {
 				merged[name] = value
 			}
 		}
 	}
 	conf, err := props.Expand(merged)
+	// A value can also turn out empty only once it is expanded.
+	for _, layer := range []props.Map{defaults, declared} {
+		again := false
+		for name, value := range layer {
+			if err == nil && conf.Get(name) == "" && el.Trim(value) != "" && merged[name] != value {
+				merged[name], again = value, true
+			}
+		}
+		if again {
+			conf, err = props.Expand(merged)
+		}
+	}
 	if err != nil {
 		return merged, diag.Errorf(diag.Pos{}, props.CodeBadProperties, "%v", err)
 	}
-	maps.DeleteFunc(conf, func(_, value string) bool { return value == "" })
+	maps.DeleteFunc(conf, func(_, value string) bool { return el.StripGaps(value) == "" })
 
 	var problems diag.List
 	for _, name := range slices.Sorted(maps.Keys(conf)) {

@@ -121,7 +121,7 @@ func (p *progress) Began(id string, inputs *workflow.Inputs, steps []*workflow.S
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.masker = secret.NewMasker(inputs.Conf)
+	p.masker = inputs.Masker()
 	p.lines = append(p.lines, fmt.Sprintf("Run %s of %s", id, inputs.File))
 	for _, step := range steps {
 		if !step.Status.Over() {

@@ -51,7 +51,7 @@ func summarise(report *service.Report, homeFlag string, job service.Job) string 
 }
 
 func describeFailure(out *strings.Builder, failure service.Failure) {
-	fmt.Fprintf(out, "\nStep %s (%s) failed with code %s: %s\n", failure.Name, failure.Step.Type, failure.Step.ErrorCode, failure.Step.ErrorMessage)
+	fmt.Fprintf(out, "\nStep %s (%s) failed with code %s: %s\n", failure.Name, failure.Type, failure.Code, failure.Message)
 	for _, line := range failure.EndOfLog {
 		if line = shown(line); len(line) > longestLine {
 			line = "…" + strings.ToValidUTF8(line[len(line)-longestLine:], "")

@@ -67,7 +67,11 @@ func evalMarkedCall(n call, env Env) (text string, handled bool, err error) {
 		}
 		text = ToString(value)
 		source, err := evalMarked(n.args[0], env)
-		if text == "" || strings.Contains(source, Gap) {
+		inserted := ""
+		if at := map[string]int{"replaceAll": 2, "appendAll": 1}[n.name]; at > 0 && err == nil {
+			inserted, err = evalMarked(n.args[at], env)
+		}
+		if text == "" || strings.Contains(source+inserted, Gap) {
 			text += Gap
 		}
 		return text, true, err

@@ -19,7 +19,9 @@ type liveRun struct {
 	timers        map[int]*time.Timer
 	// killedByParent is true once the step that this run is the sub-workflow of has been stopped.
 	killedByParent bool
-	change         *workflow.Change
+	// root is the top-level run that this one is, or lies under.
+	root   string
+	change *workflow.Change
 }
 
 // batch is everything since the last commit.
@@ -40,7 +42,11 @@ type letter struct {
 func (e *Engine) adopt(run *workflow.Run) *liveRun {
 	live := &liveRun{Run: run, timers: map[int]*time.Timer{}}
 	live.questions, live.dropQuestions = context.WithCancel(context.Background())
+	if live.root = run.ID; e.runs[run.ParentID] != nil {
+		live.root = e.runs[run.ParentID].root
+	}
 	e.runs[run.ID] = live
+	e.families[live.root]++
 	e.busy += live.load()
 	e.touch(live)
 	return live
@@ -94,6 +100,9 @@ func (e *Engine) drop(run *liveRun) {
 	}
 	e.busy -= run.load()
 	delete(e.runs, run.ID)
+	if e.families[run.root]--; e.families[run.root] == 0 {
+		delete(e.families, run.root)
+	}
 }
 
 // send applies an event to a run, after any that are already on their way.

@@ -9,6 +9,9 @@ import (
 	"github.com/howdah-dev/howdah/internal/model"
 )
 
+// maxFamily stops a workflow that forks into itself, which the limit on depth does not.
+const maxFamily = 10_000
+
 // A child is created in the commit that links its parent's step to it, and ends in the commit
 // that ends that step. So no crash leaves a child without a parent that knows of it.
 
@@ -26,6 +29,9 @@ func (e *Engine) launchChild(spec *workflow.Attempt) {
 				switch {
 				case parent == nil: // the store is failing, and the reload will open the child again
 				case ctx.Err() != nil || parent.Ending != "":
+					e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Stopped: true}})
+				case e.families[parent.root] > maxFamily:
+					e.send(parent.root, workflow.Kill{Reason: fmt.Sprintf("it has more sub-workflows under way than the limit of %d", maxFamily)})
 					e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Stopped: true}})
 				default:
 					if err == nil {

@@ -83,6 +83,7 @@ type Engine struct {
 
 	runs     map[string]*liveRun
 	attempts map[stepKey]*attempt
+	families map[string]int // how many runs are in memory under each top-level one
 	slots    *admission.Slots[stepKey]
 	batch    batch
 	idlers   []chan error
@@ -107,6 +108,7 @@ func New(config Config) *Engine {
 		inbox:    make(chan func(), maxBatch),
 		stopped:  make(chan struct{}),
 		runs:     map[string]*liveRun{},
+		families: map[string]int{},
 		attempts: map[stepKey]*attempt{},
 	}
 }

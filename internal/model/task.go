@@ -21,7 +21,9 @@ type Task struct {
 // Global is what a workflow gives to all its actions.
 type Global struct {
 	NameNode, ResourceManager string
-	Conf                      props.Map
+	// JobXML lists configuration files, one a line.
+	JobXML string
+	Conf   props.Map
 }
 
 // Field is an evaluated Element or attribute. A nil field is empty and has no children.

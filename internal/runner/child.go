@@ -27,7 +27,7 @@ func (r *Runner) Child(ctx context.Context, attempt *workflow.Attempt) (*subwork
 func (r *Runner) Open(ctx context.Context, parent *workflow.Inputs, child *subworkflow.Child) (app.App, diag.List) {
 	opened, problems := app.Open(ctx, r.resolver(parent), child.App, child.Properties)
 	if problems.Err() == nil {
-		opened.Inputs.Inherited = child.Inherited
+		opened.Inputs.Inherited, opened.Inputs.Secrets = child.Inherited, parent.Masker().Known()
 	}
 	return opened, problems.Errors()
 }

@@ -27,7 +27,7 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 	if attempt.Timed {
 		began = progress.Began
 	}
-	files, key := r.files(attempt), attempt.RunID+"/"+strconv.Itoa(attempt.Seq)
+	files, key := r.files(attempt), keyOf(attempt)
 	startsProcess := r.types[attempt.Type].ErrorCode != nil
 	switch {
 	case attempt.Task == nil && startsProcess:
@@ -42,7 +42,11 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 			return err
 		}
 		// The files come first, so that a missing one fails the step before <prepare> has deleted anything.
-		if err := r.stage(ctx, plan, files.Dir()); err != nil {
+		for err = r.stage(ctx, plan, files.Dir()); r.OutwaitFullDisk && local.IsDiskFull(err) && ctx.Err() == nil; err = r.stage(ctx, plan, files.Dir()) {
+			_ = home.RemoveTree(files.Dir()) // half a copy would only keep the disk full
+			time.Sleep(time.Second)
+		}
+		if err != nil {
 			return err
 		}
 		return operate(ctx, plan, files.Checkpoint())
@@ -67,6 +71,8 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 	}
 	return r.judge(attempt, exit)
 }
+
+func keyOf(attempt *workflow.Attempt) string { return attempt.RunID + "/" + strconv.Itoa(attempt.Seq) }
 
 func (r *Runner) command(process *action.Process, files home.Attempt) *local.Command {
 	command := &local.Command{
@@ -133,7 +139,10 @@ func readOutput(name string, overflowed bool) ([]byte, error) {
 
 // Discard implements engine.Runner. The folder of a step that failed stays, to be looked into.
 func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
-	if outcome.Fault != nil || outcome.Stopped || outcome.NeverStarted {
+	if outcome.NeverStarted || r.types[attempt.Type].ErrorCode == nil {
+		return
+	}
+	if r.executor.Forget(keyOf(attempt)); outcome.Fault != nil || outcome.Stopped {
 		return
 	}
 	files := r.files(attempt)

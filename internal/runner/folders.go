@@ -54,11 +54,11 @@ func (f *folders) reuseAs(dir string) bool {
 	spare := f.spare[len(f.spare)-1]
 	f.spare = f.spare[:len(f.spare)-1]
 	f.mu.Unlock()
-	if syscall.Rename(spare, dir) != nil {
-		f.keep(spare)
-		return false
+	if syscall.Rename(spare, dir) == nil || os.Mkdir(filepath.Dir(dir), 0o700) == nil && syscall.Rename(spare, dir) == nil {
+		return true
 	}
-	return true
+	_ = home.RemoveTree(spare)
+	return false
 }
 
 func (f *folders) keep(dir string) {

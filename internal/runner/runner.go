@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -29,6 +30,9 @@ func actionTypes() map[string]action.Type {
 
 // Runner implements engine.Runner on this machine.
 type Runner struct {
+	// OutwaitFullDisk makes a step wait for room for its working folder, rather than suspend its run.
+	OutwaitFullDisk bool
+
 	home        home.Home
 	executor    *local.Executor
 	types       map[string]action.Type
@@ -75,7 +79,7 @@ func (r *Runner) Plan(ctx context.Context, attempt *workflow.Attempt) (*action.P
 // call describes an attempt to its action type. One that belongs to no run is a dry run's.
 func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 	task := attempt.Task
-	paths, err := r.paths(attempt.Inputs, task.NameNode, task.Global.NameNode)
+	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), "")
 	call := &action.Call{
 		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
 	}
@@ -96,8 +100,10 @@ func (r *Runner) resolver(inputs *workflow.Inputs) storage.Resolver {
 	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir}
 }
 
-func (r *Runner) paths(inputs *workflow.Inputs, nameNode, globalNameNode string) (action.Paths, error) {
+// paths puts a path with no scheme on nameNode, else beside the application, else on otherwise.
+func (r *Runner) paths(inputs *workflow.Inputs, nameNode, otherwise string) (action.Paths, error) {
 	resolver := r.resolver(inputs)
 	file, err := resolver.Restore(inputs.File)
-	return action.NewPaths(resolver, file.Dir(), inputs.Conf.Get("user.name"), nameNode, globalNameNode), err
+	resolver.Default = cmp.Or(nameNode, file.Root(), otherwise)
+	return action.Paths{Resolver: resolver, App: file.Dir(), User: inputs.Conf.Get("user.name")}, err
 }

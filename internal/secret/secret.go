@@ -3,8 +3,10 @@ package secret
 
 import (
 	"cmp"
+	"html"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -36,6 +38,10 @@ func IsName(name string) bool {
 			return true
 		}
 	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("._-", r) })
+	if slices.Contains(words, "pwd") || slices.Contains(words, "pass") {
+		return true
+	}
 	if strings.HasSuffix(squeezed, "pass") {
 		return !strings.HasSuffix(squeezed, "bypass")
 	}
@@ -58,7 +64,7 @@ func (m *Masker) With(conf props.Map) *Masker {
 	for name := range conf {
 		value := conf.Get(name)
 		if IsName(name) && value != "" && value != "true" && value != "false" {
-			found = append(found, value)
+			found = append(found, value, html.UnescapeString(value)) // as an expression gives it
 		}
 		for _, span := range marked(value) {
 			found = append(found, value[span[0]:span[1]])
@@ -80,6 +86,17 @@ func (m *Masker) With(conf props.Map) *Masker {
 		}
 	}
 	return &Masker{values: found, replacer: strings.NewReplacer(pairs...)}
+}
+
+// Known returns the masker's secrets as properties, from which NewMasker makes the same masker.
+func (m *Masker) Known() props.Map {
+	known := props.Map{}
+	if m != nil {
+		for i, value := range m.values {
+			known["secret"+strconv.Itoa(i)] = value
+		}
+	}
+	return known
 }
 
 // Text hides the known secrets, and any value that the text introduces as a password.
@@ -133,7 +150,7 @@ func (m *Masker) Properties(conf props.Map) props.Map {
 
 var (
 	introduction = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`://[^/\s:@]*:([^/\s]+)@|(--[\w.-]+)[\s;]+|([\w.-]+)=`)
+		return regexp.MustCompile(`(?:://[^/\s:@]*:|jdbc:oracle:\w+:[^/\s@]+/)([^/\s]+)@|(--[\w.-]+)[\s;]+|([\w.-]+)=`)
 	})
 	introduced = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:"[^"]*"|'[^']*'|[^\s&;]+)`)

@@ -10,19 +10,21 @@ import (
 func TestText(t *testing.T) {
 	masker := secret.NewMasker(props.Map{
 		"db.password": "hunter2", "DB_PWD": "hunter22", "pin.secret": "ab", "password.file": "/keys/db",
-		"cancel.token": "false", "url": "jdbc:mysql://db/x?user=me&password=inside1",
+		"api.secret": "a&amp;b;cd", "cancel.token": "false", "url": "jdbc:mysql://db/x?user=me&password=inside1",
 	})
 	for text, want := range map[string]string{
-		"login hunter2 or hunter22":            "login ***** or *****",
-		"ab":                                   "*****",
-		"table /keys/db false":                 "table /keys/db false",
-		"echo inside1":                         "echo *****",
-		"postgres://me:p@ss@db/x":              "postgres://me:*****@db/x",
-		"hdfs://nn:8020/user/me@EXAMPLE":       "hdfs://nn:8020/user/me@EXAMPLE",
-		"import --password 'a b' --table t":    "import --password ***** --table t",
-		"--password;typed":                     "--password;*****",
-		"--password-file /x -Dapi.key=k&more":  "--password-file /x -Dapi.key=*****&more",
-		"jdbc:hive2://h/db;user=u;password=pw": "jdbc:hive2://h/db;user=u;password=*****",
+		"login hunter2 or hunter22":              "login ***** or *****",
+		"ab":                                     "*****",
+		"table /keys/db false":                   "table /keys/db false",
+		"echo inside1":                           "echo *****",
+		"postgres://me:p@ss@db/x":                "postgres://me:*****@db/x",
+		"hdfs://nn:8020/user/me@EXAMPLE":         "hdfs://nn:8020/user/me@EXAMPLE",
+		"import --password 'a b' --table t":      "import --password ***** --table t",
+		"jdbc:oracle:thin:scott/tiger@db:1521/x": "jdbc:oracle:thin:scott/*****@db:1521/x",
+		"db_pwd_prod=x a&b;cd":                   "db_pwd_prod=***** *****",
+		"--password;typed":                       "--password;*****",
+		"--password-file /x -Dapi.key=k&more":    "--password-file /x -Dapi.key=*****&more",
+		"jdbc:hive2://h/db;user=u;password=pw":   "jdbc:hive2://h/db;user=u;password=*****",
 	} {
 		if got := masker.Text(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)

@@ -63,7 +63,7 @@ func actionsInOrder(definition *model.Workflow) []*model.Node {
 // dryRun plans an application. outer holds the files of the workflows that it lies in, to stop one that calls itself.
 func dryRun(ctx context.Context, r *runner.Runner, opened app.App, outer []string) []Planned {
 	preview := workflow.NewPreview(opened.Definition, opened.Inputs, answerer(ctx, r, opened.Inputs))
-	masker := secret.NewMasker(opened.Inputs.Conf)
+	masker := opened.Inputs.Masker()
 	all := []Planned{}
 	for _, node := range actionsInOrder(opened.Definition) {
 		planned := Planned{Name: node.Name, Type: node.Action.Type}

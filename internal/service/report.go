@@ -3,11 +3,17 @@ package service
 import (
 	"context"
 	"os"
+	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/home"
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/secret"
+	"github.com/howdah-dev/howdah/internal/store"
 )
 
 // logLines is how much of a failed step's log a report holds.
@@ -18,56 +24,102 @@ type Report struct {
 	workflow.State
 	// Failures holds the steps that failed, whether or not the workflow then handled that.
 	Failures []Failure
-	// Suspended is true if the run or one of its sub-workflows is.
-	Suspended bool
 }
 
 // Failure is a step that failed, in the run or in a sub-workflow.
 type Failure struct {
 	// Name is the step's, after those of the sub-workflow steps that it lies in: load/extract.
-	Name string
-	Step *workflow.Step
+	Name    string `json:"step"`
+	Type    string `json:"type"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
 	// Log and Dir are empty if the step has no log or working folder.
-	Log, Dir string
-	EndOfLog []string
+	Log      string   `json:"log,omitempty"`
+	Dir      string   `json:"folder,omitempty"`
+	EndOfLog []string `json:"endOfLog,omitempty"`
 }
 
-func (run *session) report(ctx context.Context) (*Report, error) {
-	state, err := run.store.Load(ctx, run.dir.ID)
+// reporter reads runs together with their files.
+type reporter struct {
+	home home.Home
+	runs store.Reader
+}
+
+func (r reporter) report(ctx context.Context, id string) (*Report, error) {
+	state, err := r.runs.Load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	report := &Report{State: state}
-	return report, run.addFailures(ctx, report, state, "")
+	return report, r.addFailures(ctx, report, state, "")
 }
 
-func (run *session) addFailures(ctx context.Context, report *Report, state workflow.State, prefix string) error {
-	report.Suspended = report.Suspended || state.Status == workflow.Suspended
-	masker := secret.NewMasker(state.Inputs.Conf)
+func (r reporter) addFailures(ctx context.Context, report *Report, state workflow.State, prefix string) error {
+	masker := sync.OnceValue(func() *secret.Masker { return logMasker(state) })
 	for _, step := range state.Steps {
 		failed := step.Status == workflow.StepError || step.Status == workflow.StepFailed || step.Status == workflow.StepStartManual
 		if step.Superseded {
 			continue
 		}
 		before := len(report.Failures)
-		if step.Type == model.SubWorkflowType && step.ExternalID != "" && (failed || step.Status == workflow.StepRunning) {
-			child, err := run.store.Load(ctx, step.ExternalID)
+		if hasChild(step) && (failed || step.Status == workflow.StepRunning) {
+			child, err := r.runs.Load(ctx, step.ExternalID)
 			if err == nil {
-				err = run.addFailures(ctx, report, child, prefix+step.Node+"/")
+				err = r.addFailures(ctx, report, child, prefix+step.Node+"/")
 			}
 			if err != nil {
 				return err
 			}
 		}
 		if failed && len(report.Failures) == before {
-			files := run.Home.Attempt(state.ID, step.Seq, step.Node)
+			files := r.home.Attempt(state.ID, step.Seq, step.Node)
 			report.Failures = append(report.Failures, Failure{
-				Name: prefix + step.Node, Step: step, Log: ifExists(files.Log()), Dir: ifExists(files.Dir()),
-				EndOfLog: lastLines(masker.Text(files.EndOfLog())),
+				Name: prefix + step.Node, Type: step.Type, Code: step.ErrorCode, Message: step.ErrorMessage,
+				Log: ifExists(files.Log()), Dir: ifExists(files.Dir()), EndOfLog: lastLines(masker().Text(files.EndOfLog())),
 			})
 		}
 	}
 	return nil
+}
+
+func hasChild(step *workflow.Step) bool {
+	return step.Type == model.SubWorkflowType && step.ExternalID != ""
+}
+
+// logMasker knows every secret that a run's steps may have been handed: in properties, in captured output, or in the definition itself.
+func logMasker(state workflow.State) *secret.Masker {
+	found := props.Map{}
+	add := func(name, text string) {
+		if !strings.Contains(text, "${") {
+			found[strconv.Itoa(len(found))+"."+name] = text
+		}
+	}
+	for _, step := range state.Steps {
+		output, _ := props.Parse(string(step.Output)) // an attempt whose output is unreadable has failed
+		for name, value := range output {
+			add(name, value)
+		}
+	}
+	var search func(*model.Element)
+	search = func(element *model.Element) {
+		previous := ""
+		for _, child := range element.Children {
+			add(child.Name, child.Text.Source())
+			if strings.HasPrefix(previous, "-") || child.Name == "value" {
+				add(previous, child.Text.Source())
+			}
+			previous = child.Text.Source()
+			search(child)
+		}
+	}
+	if definition, err := app.Reparse(state.Inputs); err == nil {
+		for _, node := range definition.Nodes {
+			if node.Action != nil {
+				search(node.Action.Body)
+			}
+		}
+	}
+	return state.Inputs.Masker().With(found)
 }
 
 func ifExists(name string) string {

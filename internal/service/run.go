@@ -161,7 +161,7 @@ func (s Service) within(ctx context.Context, dir *home.RunDir, options RunOption
 	if err := do(run); err != nil {
 		return nil, err
 	}
-	return run.report(ctx)
+	return reporter{s.Home, run.store.Reader}.report(ctx, dir.ID)
 }
 
 func (s Service) purgeMeanwhile(watcher Watcher) (wait func()) {

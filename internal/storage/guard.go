@@ -19,7 +19,7 @@ func (r Resolver) CheckRemovable(p Path) error {
 		return errors.New("it " + reason)
 	}
 	emptied := p
-	for strings.Trim(emptied.Base(), "*") == "" {
+	for strings.Trim(emptied.Base(), "*?") == "" && strings.Contains(emptied.Base(), "*") {
 		emptied = emptied.Dir()
 	}
 	if reason := r.protection(emptied, withoutLinks(emptied.OnDisk())); emptied != p && reason != "" {
@@ -53,8 +53,8 @@ func (r Resolver) protection(p Path, onDisk string) string {
 		return "holds Howdah's home"
 	}
 	for uri, dir := range r.Mounts {
-		if within(withoutLinks(dir), onDisk) {
-			return "is the folder mounted as " + uri + ", or holds it"
+		if within(withoutLinks(dir), onDisk) || within(uri, p.String()) {
+			return "is what is mounted as " + uri + ", or holds it"
 		}
 	}
 	return ""

@@ -70,6 +70,10 @@ func (r Resolver) Resolve(text string) (Path, error) {
 		return Path{}, fmt.Errorf("the path %q is not absolute", text)
 	case climbsOut(name):
 		return Path{}, fmt.Errorf("the path %s leaves its file system", text)
+	case !isURI && r.Default != "file:///" && r.unmount(name) != "":
+		root, name, _ = splitURI(r.unmount(name))
+	case !isURI && r.Default == "" && len(r.Mounts) > 0 && r.Mounts.soleRoot() == "":
+		return Path{}, fmt.Errorf("the path %s has no scheme, and several file systems are mounted; write it in full, or give a <name-node>", text)
 	case !isURI:
 		root = r.defaultRoot()
 	}
@@ -86,6 +90,18 @@ func (r Resolver) Resolve(text string) (Path, error) {
 		return Path{}, &UnmountedError{URI: root + name, Root: root}
 	}
 	return Path{FS: Local{Root: r.Mounts[uri]}, Name: path.Clean("/" + (root + name)[len(uri):]), root: uri}, nil
+}
+
+// unmount returns the URI that Rewrite turned into a local name, which a step may hand back in its output.
+// It returns "" for a name that could as well be a path inside the mount.
+func (r Resolver) unmount(name string) (uri string) {
+	longest := ""
+	for candidate, dir := range r.Mounts {
+		if within(name, dir) && len(dir) > len(longest) && strings.Count(dir, "/") > 1 && !isDir(dir+dir) {
+			uri, longest = candidate+name[len(dir):], dir
+		}
+	}
+	return uri
 }
 
 // ResolveFrom is Resolve, and also finds a relative path from a folder.

@@ -95,7 +95,7 @@ func TestCheckRemovable(t *testing.T) {
 	t.Setenv("HOME", "/srv/people/me")
 	resolver := storage.Resolver{Home: "/var/lib/howdah"}
 	for name, refused := range map[string]bool{
-		"/": true, "/*": true, "/*/*": true, "/home": true, "/home/you": true, "/home/you/*": true, "/root": true, "/srv": true,
+		"/": true, "/*": true, "/*/*": true, "/home": true, "/home/you": true, "/home/you/*": true, "/home/you/?*": true, "/root": true, "/srv": true,
 		"/srv/people/me": true, "/var/lib": true, "/var/lib/howdah/attempts": true,
 		"/home/you/out": false, "/srv/people/me/out/*": false, "/var/lib/howdah2": false, "/user/hive/warehouse/t": false,
 	} {

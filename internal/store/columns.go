@@ -37,7 +37,8 @@ func inputsColumns(r *workflow.Record, in *workflow.Inputs) []column {
 		{"given", (*properties)(&in.Given)}, {"conf", (*properties)(&in.Conf)},
 		{"defaults", (*properties)(&in.Defaults)}, {"mounts", (*properties)(&in.Mounts)},
 		{"name_node", (*rawText)(&in.Inherited.NameNode)}, {"resource_manager", (*rawText)(&in.Inherited.ResourceManager)},
-		{"inherited", (*properties)(&in.Inherited.Conf)}, {"definition", &in.Definition},
+		{"inherited", (*properties)(&in.Inherited.Conf)}, {"job_xml", (*rawText)(&in.Inherited.JobXML)},
+		{"secrets", (*properties)(&in.Secrets)}, {"definition", &in.Definition},
 	}
 }
 

@@ -59,7 +59,7 @@ func sample(id string) workflow.State {
 		},
 		Inputs: &workflow.Inputs{
 			AppPath: odd, File: odd + "f", Definition: []byte(odd), Given: conf, Conf: props.Map{"c": odd}, Defaults: props.Map{"d": "1"},
-			Mounts: props.Map{"hdfs://nn:8020": "/tmp"}, Inherited: model.Global{NameNode: "nn", ResourceManager: "rm", Conf: props.Map{}},
+			Mounts: props.Map{"hdfs://nn:8020": "/tmp"}, Secrets: conf, Inherited: model.Global{JobXML: odd, NameNode: "nn", ResourceManager: "rm", Conf: props.Map{}},
 		},
 		Steps: []*workflow.Step{
 			{

@@ -66,6 +66,8 @@ func (r reader) read(field *model.Field) (action.Operation, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case storage.CheckInMount(target.Fixed()) != nil:
+		return nil, faultf(r.code("FS001"), "refusing to %s %s: %v", field.Name, target, storage.CheckInMount(target.Fixed()))
 	case field.Name == "mkdir":
 		return mkdir{path: target, code: r.code("FS004")}, nil
 	case field.Name == "touchz":

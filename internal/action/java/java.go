@@ -54,10 +54,10 @@ func plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
 // options returns the JVM's options. The action's come last, so they win over the launcher's.
 func options(call *action.Call, p *action.Process) ([]string, error) {
 	var all []string
-	if megabytes, err := strconv.Atoi(p.Conf.Get("oozie.launcher.memory.mb")); err == nil && megabytes > 0 {
+	if megabytes, err := strconv.Atoi(process.Setting(p.Conf, "memory.mb", "memory.mb")); err == nil && megabytes > 0 {
 		all = append(all, "-Xmx"+strconv.Itoa(megabytes*8/10)+"m") // Oozie's share of the container for the heap
 	}
-	for _, line := range append([]string{p.Conf.Get("oozie.launcher.javaopts")}, call.Body.Texts("java-opts")...) {
+	for _, line := range append([]string{process.Setting(p.Conf, "javaopts", "java.opts")}, call.Body.Texts("java-opts")...) {
 		words, err := shellquote.Split(line)
 		if err != nil {
 			return nil, model.Faultf(model.SeverityFailed, action.CodeBadSetting, "the Java options %q: %v", line, err)

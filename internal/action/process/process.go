@@ -26,7 +26,16 @@ func Plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
 		}
 		conf[name] = call.Paths.Rewrite(call.Conf.Get(name))
 	}
-	plan := &action.Plan{Process: &action.Process{Conf: conf, Env: launcherEnv(conf.Get("oozie.launcher.env"))}}
+	plan := &action.Plan{Process: &action.Process{Conf: conf}}
+	for _, variable := range launcherEnv(Setting(conf, "env", "env")) {
+		// YARN's launch script is a shell's, so these may refer to other variables.
+		plan.Process.Env = append(plan.Process.Env, os.Expand(variable, func(name string) string {
+			if name == "PWD" {
+				return call.Dir
+			}
+			return Getenv(call, plan.Process, name)
+		}))
+	}
 	var err error
 	if plan.Operations, err = fs.Prepare(call); err != nil {
 		return nil, err
@@ -44,15 +53,31 @@ func Texts(call *action.Call, name string) []string {
 	return texts
 }
 
-// launcherEnv splits A=1:B=2, and keeps the colons of a value such as PATH=/a:/b.
+// Setting returns a launcher's setting, by its own name or by one of the Hadoop names that Oozie takes for it.
+func Setting(conf props.Map, name, hadoopName string) string {
+	am := map[string]string{"env": "env", "java.opts": "command-opts", "memory.mb": "resource.mb"}[hadoopName]
+	for _, spelling := range []string{"yarn.app.mapreduce.am." + am, "mapreduce.map." + hadoopName, "mapred.job.map." + hadoopName, "mapred.child." + hadoopName} {
+		if value := conf.Get("oozie.launcher." + spelling); value != "" && conf.Get("oozie.launcher."+name) == "" {
+			return value
+		}
+	}
+	return conf.Get("oozie.launcher." + name)
+}
+
+// launcherEnv splits A=1:B=2 and Hadoop's A=1,B=2, and keeps the colons of a value such as PATH=/a:/b.
 func launcherEnv(text string) []string {
 	var variables []string
-	for piece := range strings.SplitSeq(text, ":") {
-		if name, _, assigns := strings.Cut(piece, "="); assigns && !strings.Contains(name, "/") {
-			variables = append(variables, strings.TrimSpace(piece))
-		} else if len(variables) > 0 {
-			variables[len(variables)-1] += ":" + piece
+	for len(text) > 0 {
+		end := len(text)
+		if next := strings.IndexAny(text[1:], ":,"); next >= 0 {
+			end = next + 1
 		}
+		if name, _, assigns := strings.Cut(text[:end], "="); assigns && !strings.Contains(name, "/") {
+			variables = append(variables, strings.TrimSpace(strings.TrimLeft(text[:end], ":,")))
+		} else if len(variables) > 0 {
+			variables[len(variables)-1] += text[:end]
+		}
+		text = text[end:]
 	}
 	return variables
 }

@@ -52,7 +52,12 @@ func Plan(ctx context.Context, call *action.Call) (*Child, error) {
 			child.Properties[name] = value
 		}
 	}
-	child.Properties = props.Merge(child.Properties, call.Conf, props.Map{
+	for name, value := range call.Conf {
+		if _, set := child.Properties[name]; !set || call.Conf.Get(name) != "" { // an empty value counts as not set
+			child.Properties[name] = value
+		}
+	}
+	child.Properties = props.Merge(child.Properties, props.Map{
 		"user.name":                 call.Job.Get("user.name"),
 		"oozie.wf.application.path": app.String(),
 		"oozie.wf.parent.id":        call.RunID,

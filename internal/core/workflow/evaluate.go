@@ -21,6 +21,8 @@ type evaluator struct {
 	env     el.Env
 	// findingNameNode stops a global name-node that calls an fs: function from needing itself.
 	findingNameNode bool
+	// hasNameNode is true for an action that names one.
+	hasNameNode bool
 }
 
 // openQuestion interrupts an evaluation, which starts again once there is an answer.
@@ -57,8 +59,10 @@ func (e *evaluator) ask(question Question) (Answer, error) {
 	return answer, nil
 }
 
-func (e *evaluator) decide(node *model.Node) (string, error) {
-	for _, edge := range node.Edges {
+// decide goes on from the edge at next, which it moves past each case that is false.
+func (e *evaluator) decide(node *model.Node, next *int) (string, error) {
+	for ; *next < len(node.Edges); *next++ {
+		edge := node.Edges[*next]
 		if edge.On != model.OnCase {
 			continue
 		}
@@ -90,6 +94,7 @@ func (e *evaluator) text(element *model.Element) (string, error) {
 }
 
 func (e *evaluator) task(action *model.Action) (*model.Task, error) {
+	e.hasNameNode = action.Body.Child("name-node") != nil
 	body, err := action.Body.Evaluate(e.env)
 	if err != nil {
 		return nil, e.place(action.Body.Pos, err)
@@ -130,6 +135,14 @@ func (e *evaluator) global(task *model.Task) (global model.Global, err error) {
 			return global, err
 		}
 		global.ResourceManager = cmp.Or(global.ResourceManager, inherited.ResourceManager)
+	}
+	global.JobXML = inherited.JobXML
+	for element := range section.All("job-xml") {
+		file, err := e.text(element)
+		if err != nil {
+			return global, err
+		}
+		global.JobXML += file + "\n"
 	}
 	evaluated := &model.Field{Children: []*model.Field{{Name: "configuration"}}}
 	for property := range section.Child("configuration").All("property") {
@@ -196,15 +209,10 @@ func (e *evaluator) addDefaults(task *model.Task) error {
 }
 
 func (e *evaluator) addJobXML(task *model.Task) error {
-	var files []string
-	for element := range e.run.definition.Global.All("job-xml") {
-		file, err := e.text(element)
-		if err != nil {
-			return err
+	for _, file := range slices.Backward(append(strings.Split(task.Global.JobXML, "\n"), task.Body.Texts("job-xml")...)) {
+		if file == "" {
+			continue
 		}
-		files = append(files, file)
-	}
-	for _, file := range slices.Backward(append(files, task.Body.Texts("job-xml")...)) {
 		answer, err := e.ask(Question{Kind: JobXML, Path: file, NameNode: cmp.Or(task.NameNode, task.Global.NameNode)})
 		if err != nil {
 			return err

@@ -32,7 +32,7 @@ func init() {
 
 		"wf:id":            late(ofRun(func(r *Run) el.Value { return r.ID })),
 		"wf:name":          ofRun(func(r *Run) el.Value { return r.Name }),
-		"wf:appPath":       ofRun(func(r *Run) el.Value { return r.Inputs.AppPath }),
+		"wf:appPath":       {call: appPath},
 		"wf:user":          ofRun(func(r *Run) el.Value { return r.Inputs.Conf.Get("user.name") }),
 		"wf:group":         ofRun(func(r *Run) el.Value { return nullIfEmpty(Group(r.Inputs.Conf)) }),
 		"wf:run":           numeric(ofRun(func(r *Run) el.Value { return int64(r.Rerun) })),
@@ -132,6 +132,16 @@ func formatJSON(m props.Map) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(m) // a map of strings always encodes
 	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// appPath gives a local application a scheme wherever a path without one would be looked for elsewhere.
+func appPath(e *evaluator, _ []el.Value) (el.Value, error) {
+	inputs := e.run.Inputs
+	elsewhere := len(inputs.Mounts) > 0 || e.hasNameNode || inputs.Inherited.NameNode != "" || e.run.definition.Global.Child("name-node") != nil
+	if elsewhere && strings.HasPrefix(inputs.AppPath, "/") {
+		return "file://" + inputs.AppPath, nil
+	}
+	return inputs.AppPath, nil
 }
 
 func lastErrorNode(r *Run) el.Value {

@@ -53,7 +53,7 @@ func Load(state State, definition *model.Workflow) *Run {
 }
 
 func (r *Run) index() {
-	r.masker = secret.NewMasker(r.Inputs.Conf)
+	r.masker = r.Inputs.Masker()
 	r.current, r.children, r.outputs, r.lastError = map[string]*Step{}, map[string]*Step{}, map[*Step]el.Map{}, nil
 	for _, step := range r.Steps {
 		if step.Type == model.SubWorkflowType && step.ExternalID != "" {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/secret"
 )
 
 // State is all that is stored of a run.
@@ -66,7 +67,12 @@ type Inputs struct {
 	Mounts props.Map
 	// Inherited is the global section of the workflow that started this one.
 	Inherited model.Global
+	// Secrets holds, as its values, what the workflows above this one knew to be secret.
+	Secrets props.Map
 }
+
+// Masker returns a masker that knows the job's secrets.
+func (in *Inputs) Masker() *secret.Masker { return secret.NewMasker(in.Secrets).With(in.Conf) }
 
 // StepStatus is the state of a step, by Oozie's name for it.
 type StepStatus string

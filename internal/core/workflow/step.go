@@ -12,15 +12,16 @@ import (
 
 // activity is what is known, in memory only, of a step that has not ended.
 type activity struct {
-	step    *Step
-	node    *model.Node
-	scope   *scope
-	phase   phase
-	answers map[Question]Answer
-	task    *model.Task
-	retry   model.RetryPolicy
-	timeout time.Duration
-	waking  bool
+	step     *Step
+	node     *model.Node
+	scope    *scope
+	phase    phase
+	answers  map[Question]Answer
+	task     *model.Task
+	retry    model.RetryPolicy
+	timeout  time.Duration
+	waking   bool
+	nextCase int
 }
 
 // phase is what a step has asked of the outside and not yet had.
@@ -87,7 +88,7 @@ func (r *Run) perform(a *activity, e *evaluator) (err error) {
 		a.phase = queued
 		r.want(Request{Seq: a.step.Seq, Type: a.step.Type})
 	case model.KindDecision:
-		if a.step.ExternalStatus, err = e.decide(node); err != nil {
+		if a.step.ExternalStatus, err = e.decide(node, &a.nextCase); err != nil {
 			return err
 		}
 		r.finish(a, StepOK, a.step.ExternalStatus)

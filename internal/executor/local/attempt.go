@@ -3,6 +3,7 @@ package local
 import (
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 	"time"
 
@@ -28,8 +29,8 @@ type attempt struct {
 
 // run claims the key, starts the command, and returns once all its processes are dead.
 func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
-	if err := journal.append(a.entry); err != nil {
-		return Exit{Fate: Unstartable, Reason: err.Error()}
+	if err := a.outwaitFullDisk(func() error { return journal.append(a.entry) }); err != nil {
+		return Exit{Fate: Unstartable, Stopped: IsDiskFull(err), Reason: err.Error()}
 	}
 	out, err := newOutput(command)
 	if err != nil {
@@ -64,7 +65,32 @@ func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
 		}
 	}
 	out.close(drained, &exit)
+	if command.Capture != "" && !exit.Overflowed {
+		if err := a.outwaitFullDisk(func() error { return os.WriteFile(command.Capture, out.captured, 0o600) }); err != nil {
+			exit.Fate, exit.Stopped, exit.Reason = Lost, IsDiskFull(err), "its output could not be kept: "+err.Error()
+		}
+	}
 	return exit
+}
+
+// IsDiskFull reports whether an error would go away if room were made.
+func IsDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// outwaitFullDisk tries a write until there is room for it, or the attempt is stopped. A step must not fail for our own files.
+func (a *attempt) outwaitFullDisk(write func() error) error {
+	for {
+		err := write()
+		if !IsDiskFull(err) {
+			return err
+		}
+		select {
+		case <-a.stop:
+			return err
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 func (a *attempt) start(command *Command, out *output, reaper *reaper) (<-chan syscall.WaitStatus, error) {

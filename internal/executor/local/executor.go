@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
@@ -27,6 +28,8 @@ type Executor struct {
 	mu     sync.Mutex
 	link   *link
 	closed bool
+	// current is link, for a caller that must not wait for a connection to be made.
+	current atomic.Pointer[link]
 }
 
 // New returns an executor whose supervisor keeps its files in dir, which only its owner may read.
@@ -97,6 +100,15 @@ func (e *Executor) Attach(ctx context.Context, key, place string, began func(tim
 	return Exit{Fate: Unknown, Reason: "it was started on another machine, " + host}
 }
 
+// Forget lets the supervisor drop a key whose exit is stored, and which will never be run or asked about again.
+func (e *Executor) Forget(key string) {
+	if l := e.current.Load(); l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.forgotten = append(l.forgotten, key)
+	}
+}
+
 func (e *Executor) connect() (*link, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -108,5 +120,6 @@ func (e *Executor) connect() (*link, error) {
 	}
 	var err error
 	e.link, err = e.reach()
+	e.current.Store(e.link)
 	return e.link, err
 }

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"sync"
 	"time"
 )
 
@@ -15,11 +18,23 @@ type entry struct {
 	PID   int           `json:"pid,omitzero"`
 	Born  time.Duration `json:"born,omitzero"`
 	Exit  *Exit         `json:"exit,omitzero"`
+	// Forgotten is true on a line that cancels the earlier ones.
+	Forgotten bool `json:"forgotten,omitzero"`
 }
 
 // journal passes claims and exit statuses from one supervisor to the next. It is not synced:
 // it has only to outlast processes, since after a reboot a missing entry counts as a lost attempt.
-type journal struct{ file *os.File }
+type journal struct {
+	name  string
+	mu    sync.Mutex
+	file  *os.File
+	lines int
+	// latest is each key's last line.
+	latest map[string][]byte
+}
+
+// spareLines is how many outdated lines the journal may hold before it is written anew.
+const spareLines = 20_000
 
 func openJournal(name string) (*journal, map[string]entry, error) {
 	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
@@ -27,14 +42,23 @@ func openJournal(name string) (*journal, map[string]entry, error) {
 		return nil, nil, err
 	}
 	content, err := io.ReadAll(file)
-	entries := map[string]entry{}
-	for line := range bytes.Lines(content) {
+	j, entries := &journal{name: name, file: file, latest: map[string][]byte{}}, map[string]entry{}
+	for line := range bytes.SplitSeq(content, []byte("\n")) {
 		var e entry
 		if json.Unmarshal(line, &e) == nil { // a power cut or a full disk can tear a line
-			entries[e.Key] = e
+			if entries[e.Key] = e; e.Forgotten {
+				delete(entries, e.Key)
+			}
+			j.note(e, append([]byte{'\n'}, line...))
 		}
 	}
-	return &journal{file}, entries, err
+	return j, entries, err
+}
+
+func (j *journal) note(e entry, line []byte) {
+	if j.lines, j.latest[e.Key] = j.lines+1, line; e.Forgotten {
+		delete(j.latest, e.Key)
+	}
 }
 
 func (j *journal) append(e entry) error {
@@ -43,6 +67,27 @@ func (j *journal) append(e entry) error {
 		return err
 	}
 	// The line break comes first, so that a torn line never spoils the next.
-	_, err = j.file.Write(append([]byte{'\n'}, line...))
-	return err
+	line = append([]byte{'\n'}, line...)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if _, err = j.file.Write(line); err != nil {
+		return err
+	}
+	if j.note(e, line); j.lines > 2*len(j.latest)+spareLines {
+		j.compact()
+	}
+	return nil
+}
+
+// compact leaves the old file in use if the new one cannot be made.
+func (j *journal) compact() {
+	j.lines = len(j.latest)
+	file, err := os.OpenFile(j.name+".new", os.O_RDWR|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	if err != nil {
+		return
+	}
+	if _, err = file.Write(bytes.Join(slices.Collect(maps.Values(j.latest)), nil)); err == nil && os.Rename(file.Name(), j.name) == nil {
+		j.file, file = file, j.file
+	}
+	_ = file.Close()
 }

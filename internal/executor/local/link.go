@@ -25,6 +25,8 @@ type link struct {
 
 	mu      sync.Mutex
 	waiting map[string]chan reply
+	// forgotten rides along with the next request, which saves waking the supervisor.
+	forgotten []string
 }
 
 func newLink(conn net.Conn, environment []string, deadline time.Time) (*link, error) {
@@ -78,6 +80,9 @@ func (l *link) receive(replies *gob.Decoder) {
 func (l *link) send(r request) {
 	l.sending.Lock()
 	defer l.sending.Unlock()
+	l.mu.Lock()
+	r.Forget, l.forgotten = l.forgotten, nil
+	l.mu.Unlock()
 	if l.encoder.Encode(r) != nil {
 		l.close() // which receive reports to every caller
 	}

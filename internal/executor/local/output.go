@@ -99,7 +99,7 @@ func (o *output) write(data []byte, capture bool) {
 
 func (o *output) note(text string) { o.write([]byte("howdah: "+text+"\n"), false) }
 
-// close keeps what was captured, and notes in exit whatever could not be kept.
+// close notes in exit whatever could not be kept.
 func (o *output) close(drained <-chan struct{}, exit *Exit) {
 	select {
 	case <-drained:
@@ -115,9 +115,5 @@ func (o *output) close(drained <-chan struct{}, exit *Exit) {
 	if o.logErr != nil {
 		exit.Reason = "its log is incomplete: " + o.logErr.Error()
 	}
-	if exit.Overflowed = o.overflowed; o.command.Capture != "" && !o.overflowed {
-		if err := os.WriteFile(o.command.Capture, o.captured, 0o600); err != nil {
-			exit.Fate, exit.Reason = Lost, "its output could not be kept: "+err.Error()
-		}
-	}
+	exit.Overflowed = o.overflowed
 }

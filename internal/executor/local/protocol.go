@@ -72,6 +72,8 @@ type request struct {
 	Command   *Command
 	Stop      bool
 	WantBegan bool
+	// Forget lists keys that will never be asked about again.
+	Forget []string
 }
 
 type reply struct {

@@ -109,6 +109,11 @@ func (s *supervisor) tell(message any) {
 func (s *supervisor) handle(r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for _, key := range r.Forget {
+		if s.entries[key].Exit != nil && s.journal.append(entry{Key: key, Forgotten: true}) == nil {
+			delete(s.entries, key)
+		}
+	}
 	known, claimed := s.entries[r.Key]
 	switch {
 	case known.Exit != nil:

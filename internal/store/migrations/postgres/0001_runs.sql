@@ -67,6 +67,8 @@ CREATE TABLE run_inputs (
     name_node        BYTEA   NOT NULL,
     resource_manager BYTEA   NOT NULL,
     inherited        BYTEA   NOT NULL,
+    job_xml          BYTEA   NOT NULL,
+    secrets          BYTEA   NOT NULL,
     definition       BYTEA   NOT NULL,
     PRIMARY KEY (run_id, rerun)
 );

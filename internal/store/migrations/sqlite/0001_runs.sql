@@ -67,6 +67,8 @@ CREATE TABLE run_inputs (
     name_node        BLOB    NOT NULL,
     resource_manager BLOB    NOT NULL,
     inherited        BLOB    NOT NULL,
+    job_xml          BLOB    NOT NULL,
+    secrets          BLOB    NOT NULL,
     definition       BLOB    NOT NULL,
     PRIMARY KEY (run_id, rerun)
 ) STRICT;
