@@ -1,4 +1,3 @@
-// Package api holds the forms in which Oozie's web services describe jobs.
 package api
 
 import (
@@ -8,6 +7,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/secret"
+	"github.com/howdah-dev/howdah/internal/service"
 )
 
 // Job is the reply to v2/job/ID?show=info.
@@ -27,7 +27,7 @@ type Job struct {
 	LastModTime *string  `json:"lastModTime"`
 	EndTime     *string  `json:"endTime"`
 	ConsoleURL  *string  `json:"consoleUrl"`
-	Conf        string   `json:"conf"`
+	Conf        *string  `json:"conf"`
 	ToString    string   `json:"toString"`
 	Actions     []Action `json:"actions"`
 }
@@ -59,33 +59,42 @@ type Action struct {
 	ToString          string  `json:"toString"`
 }
 
-// NewJob describes a run, with each node's latest try and with secrets masked.
-func NewJob(state workflow.State) Job {
-	conf := state.Inputs.Conf
-	masker := state.Inputs.Masker()
-	job := Job{
-		ID: state.ID, AppName: state.Name, AppPath: masker.Text(state.Inputs.AppPath), Status: string(state.Status), Run: state.Rerun,
-		User: state.User, Group: nullable(workflow.Group(conf)), ACL: nullable(workflow.Group(conf)),
-		ExternalID: nullable(conf.Get("oozie.wf.external.id")), ParentID: nullable(state.ParentID),
-		CreatedTime: date(state.Created), StartTime: date(state.Started), EndTime: date(state.Ended),
-		Conf:     props.FormatXML(masker.Properties(conf)),
-		ToString: fmt.Sprintf("Workflow id[%s] status[%s]", state.ID, state.Status),
-		Actions:  []Action{},
+// Jobs is a page of a list.
+type Jobs struct {
+	Total     int   `json:"total"`
+	Offset    int   `json:"offset"`
+	Len       int   `json:"len"`
+	Workflows []Job `json:"workflows"`
+}
+
+// newSummary describes a run as a list does, without its properties and actions.
+func newSummary(run workflow.Record, zone *time.Location) Job {
+	return Job{
+		ID: run.ID, AppName: run.Name, AppPath: run.AppPath, Status: string(run.Status), Run: run.Rerun,
+		User: run.User, Group: nullable(run.Group), ACL: nullable(run.Group), ExternalID: nullable(run.ExternalID), ParentID: nullable(run.ParentID),
+		CreatedTime: date(run.Created, zone), StartTime: date(run.Started, zone), EndTime: date(run.Ended, zone), LastModTime: date(run.Modified, zone),
+		ToString: fmt.Sprintf("Workflow id[%s] status[%s]", run.ID, run.Status), Actions: []Action{},
 	}
-	modified := latest(state.Started, state.Ended)
+}
+
+// NewJob describes a run, with each node's latest try and with secrets masked.
+func NewJob(state workflow.State, zone *time.Location) Job {
+	job, masker := newSummary(state.Record, zone), state.Inputs.Masker()
+	job.Conf = nullable(props.FormatXML(service.ShownConf(state)))
+	modified := state.Modified
 	for _, step := range state.Steps {
 		if modified = latest(modified, latest(step.Started, step.Ended)); !step.Superseded {
-			job.Actions = append(job.Actions, newAction(state.ID, step, masker))
+			job.Actions = append(job.Actions, newAction(state.ID, step, masker, zone))
 		}
 	}
-	job.LastModTime = date(modified)
+	job.LastModTime = date(modified, zone)
 	return job
 }
 
-func newAction(runID string, step *workflow.Step, masker *secret.Masker) Action {
+func newAction(runID string, step *workflow.Step, masker *secret.Masker, zone *time.Location) Action {
 	action := Action{
 		ID: runID + "@" + step.Node, Name: step.Node, Type: step.Type, Status: string(step.Status), Transition: nullable(step.Transition),
-		StartTime: date(step.Started), EndTime: date(step.Ended), ErrorCode: nullable(step.ErrorCode), ErrorMessage: nullable(step.ErrorMessage),
+		StartTime: date(step.Started, zone), EndTime: date(step.Ended, zone), ErrorCode: nullable(step.ErrorCode), ErrorMessage: nullable(step.ErrorMessage),
 		Retries: step.Retries, UserRetryCount: step.UserRetries, UserRetryMax: step.UserRetryMax, UserRetryInterval: int(step.UserRetryInterval.Minutes()),
 		ExternalID: nullable(step.ExternalID), ExternalStatus: nullable(step.ExternalStatus), TrackerURI: nullable(step.Host()),
 		Conf: step.Conf, ToString: fmt.Sprintf("Action name[%s] status[%s]", step.Node, step.Status),
@@ -110,9 +119,12 @@ func nullable(text string) *string {
 	return &text
 }
 
-func date(t time.Time) *string {
+// DateLayout is the form of every date in a reply.
+const DateLayout = "Mon, 02 Jan 2006 15:04:05 MST"
+
+func date(t time.Time, zone *time.Location) *string {
 	if t.IsZero() {
 		return nil
 	}
-	return nullable(t.UTC().Format("Mon, 02 Jan 2006 15:04:05 GMT"))
+	return nullable(FormatIn(t, DateLayout, zone))
 }

@@ -34,6 +34,11 @@ func Open(ctx context.Context, resolver storage.Resolver, at storage.Path, given
 	if problems != nil {
 		return App{}, problems
 	}
+	return OpenDefinition(ctx, resolver, file, data, given)
+}
+
+// OpenDefinition is Open for a definition that is already at hand, and need not be in its file.
+func OpenDefinition(ctx context.Context, resolver storage.Resolver, file storage.Path, data []byte, given props.Map) (App, diag.List) {
 	defaults, problems := ReadDefaults(ctx, resolver, file.Dir(), given)
 	definition, found := oozie.ReadWorkflow(file.OnDisk(), data, ChecksForks(props.Merge(defaults, given)))
 	if problems = append(problems, found...); definition == nil {

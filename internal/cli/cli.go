@@ -48,6 +48,7 @@ func Main(args []string) int {
 	}
 	usage, misused := errors.AsType[usageError](err)
 	_, placed := errors.AsType[diag.List](err)
+	_, fromServer := errors.AsType[remoteError](err)
 	_, noSuchHelp := errors.AsType[urfave.ExitCoder](err)
 	switch {
 	case err == nil:
@@ -58,6 +59,8 @@ func Main(args []string) int {
 	case noSuchHelp:
 		printLines(os.Stderr, "howdah: "+err.Error())
 		return exitUsage
+	case fromServer:
+		printLines(os.Stderr, "Error: "+err.Error())
 	case placed:
 		printLines(os.Stderr, err.Error())
 	case !errors.Is(err, errReported):
@@ -71,7 +74,10 @@ func root() *urfave.Command {
 		Name:        "howdah",
 		Usage:       "run Apache Oozie workflows, unchanged and durably",
 		Description: "Example:\n\n  howdah run examples/daily-report",
-		Commands:    []*urfave.Command{runCommand(), validateCommand(), evalCommand()},
+		Commands: []*urfave.Command{
+			runCommand(), validateCommand(), evalCommand(), serverCommand(), jobCommand(), jobsCommand(), logsCommand(), whyCommand(),
+			adminCommand(), infoCommand(), versionCommand(), backupCommand(), restoreCommand(),
+		},
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{Name: "home", Usage: "keep state in `DIR` (default: $HOWDAH_HOME, else ~/.local/state/howdah)"},
 			&urfave.BoolFlag{Name: "json", Usage: "print JSON"},

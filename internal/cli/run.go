@@ -63,7 +63,7 @@ func run(ctx context.Context, command *urfave.Command) error {
 		return err
 	}
 	if command.Bool("json") {
-		err = errors.Join(err, printJSON(os.Stdout, api.NewJob(report.State)))
+		err = errors.Join(err, printJSON(os.Stdout, api.NewJob(report.State, api.GMT)))
 	} else {
 		printLines(os.Stdout, summarise(report, command.String("home"), job))
 	}

@@ -28,12 +28,7 @@ func summarise(report *service.Report, homeFlag string, job service.Job) string 
 		return text
 	}
 	var out strings.Builder
-	for _, failure := range report.Failures[:min(len(report.Failures), failuresShown)] {
-		describeFailure(&out, failure)
-	}
-	if more := len(report.Failures) - failuresShown; more > 0 {
-		fmt.Fprintf(&out, "\n... and %s, listed above.\n", count(more, "more failed step"))
-	}
+	describeFailures(&out, report.Failures)
 	if report.Status.Over() {
 		fmt.Fprintf(&out, "\n%s %s after %s: %s\n", report.Name, report.Status, formatDuration(report.Ended.Sub(report.Started)), report.Message)
 	} else {
@@ -48,6 +43,15 @@ func summarise(report *service.Report, homeFlag string, job service.Job) string 
 		resume = append(resume, "--home", homeFlag)
 	}
 	return out.String() + "To carry on from here: " + shellquote.Join(resume...)
+}
+
+func describeFailures(out *strings.Builder, failures []service.Failure) {
+	for _, failure := range failures[:min(len(failures), failuresShown)] {
+		describeFailure(out, failure)
+	}
+	if more := len(failures) - failuresShown; more > 0 {
+		fmt.Fprintf(out, "\n... and %s.\n", count(more, "more failed step"))
+	}
 }
 
 func describeFailure(out *strings.Builder, failure service.Failure) {

@@ -11,7 +11,7 @@ type Attempt struct{ base string }
 
 // Attempt returns the files of a step's attempt.
 func (h Home) Attempt(runID string, seq int, node string) Attempt {
-	return Attempt{filepath.Join(h.attempts(), runID, strconv.Itoa(seq)+"-"+node)}
+	return Attempt{filepath.Join(h.Attempts(), runID, strconv.Itoa(seq)+"-"+node)}
 }
 
 // Dir is the working folder.

@@ -1,9 +1,11 @@
 // Package home knows where Howdah keeps its files.
 //
 //	state/runs/ID/     the database and supervisor of one `howdah run`
+//	state/server/      those of the server
 //	state/locks/       named locks
 //	state/cache/       copies of shipped files
 //	attempts/ID/       each step's log and working folder
+//	attempts/server/   the same for the server's runs
 package home
 
 import (
@@ -15,7 +17,10 @@ import (
 )
 
 // Home is a folder that holds all of Howdah's state.
-type Home struct{ Dir string }
+type Home struct {
+	Dir    string
+	server bool
+}
 
 // Find returns the home that was asked for, else HOWDAH_HOME, else one in the user's state folder.
 func Find(asked string) (Home, error) {
@@ -32,15 +37,14 @@ func Find(asked string) (Home, error) {
 		dir = filepath.Join(state, "howdah")
 	}
 	dir, err := filepath.Abs(dir)
-	return Home{dir}, err
+	return Home{Dir: dir}, err
 }
 
 // Cache returns the folder of cached files.
 func (h Home) Cache() string { return filepath.Join(h.state(), "cache") }
 
-func (h Home) attempts() string { return filepath.Join(h.Dir, "attempts") }
-func (h Home) state() string    { return filepath.Join(h.Dir, "state") }
-func (h Home) runs() string     { return filepath.Join(h.state(), "runs") }
+func (h Home) state() string { return filepath.Join(h.Dir, "state") }
+func (h Home) runs() string  { return filepath.Join(h.state(), "runs") }
 
 // RemoveTree is os.RemoveAll for a tree in which a step may have left read-only folders.
 func RemoveTree(dir string) error {

@@ -20,6 +20,7 @@ const purgeEvery = time.Hour
 // Purge removes old runs and cached files, at most once an hour. busy reports whether a run's
 // folder still has processes. It is safe to cut Purge short: the next call carries on.
 func (h Home) Purge(now time.Time, busy func(runDir string) bool) error {
+	h.server = false // the server purges its own runs
 	mark := filepath.Join(h.state(), "purged")
 	if last := lastChange(mark); now.Sub(last).Abs() < purgeEvery {
 		return nil
@@ -38,9 +39,9 @@ func (h Home) Purge(now time.Time, busy func(runDir string) bool) error {
 			errs = append(errs, run.Release())
 		}
 	}
-	for _, id := range namesIn(h.attempts()) {
+	for _, id := range namesIn(h.Attempts()) {
 		if _, err := os.Stat(filepath.Join(h.runs(), firstID(id))); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(id, idSuffix) {
-			errs = append(errs, RemoveTree(filepath.Join(h.attempts(), id)))
+			errs = append(errs, RemoveTree(filepath.Join(h.Attempts(), id)))
 		}
 	}
 	for _, name := range namesIn(h.Cache()) {

@@ -29,6 +29,11 @@ func NewID(now time.Time) string {
 	return "0000000-" + strings.Replace(now.UTC().Format("060102150405.000"), ".", "", 1) + idSuffix
 }
 
+// ServerID returns the id of a server's run: Oozie's counter, which wraps, and the time at which the server started.
+func ServerID(number int, started time.Time) string {
+	return fmt.Sprintf("%0*d", counterDigits, number%10_000_000) + NewID(started)[counterDigits:]
+}
+
 // NextID returns the id that follows another in its database.
 func NextID(id string) string {
 	counter, rest, _ := strings.Cut(id, "-")

@@ -2,6 +2,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/howdah-dev/howdah/internal/diag"
 	"github.com/howdah-dev/howdah/internal/el"
 )
@@ -60,6 +62,26 @@ func (w *Workflow) Reach(from []*Node, follow func(Edge) bool) map[*Node]bool {
 // Reachable returns the nodes that some run could reach.
 func (w *Workflow) Reachable() map[*Node]bool {
 	return w.Reach([]*Node{w.Node(StartName)}, AnyEdge)
+}
+
+// InOrder lists the reachable nodes of a valid workflow, each after all that lead to it.
+func (w *Workflow) InOrder() []*Node {
+	var nodes []*Node
+	seen := map[*Node]bool{}
+	var visit func(*Node)
+	visit = func(node *Node) {
+		if seen[node] {
+			return
+		}
+		seen[node] = true
+		for _, edge := range slices.Backward(node.Edges) {
+			visit(w.Node(edge.To))
+		}
+		nodes = append(nodes, node)
+	}
+	visit(w.Node(StartName))
+	slices.Reverse(nodes)
+	return nodes
 }
 
 // AnyEdge makes Reach follow every edge.

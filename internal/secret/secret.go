@@ -99,6 +99,24 @@ func (m *Masker) Known() props.Map {
 	return known
 }
 
+// Values hides only the known secrets, for text that must otherwise stay exactly as it is.
+func (m *Masker) Values(text string) string {
+	if m == nil {
+		return text
+	}
+	return m.replacer.Replace(text)
+}
+
+// HoldsMask reports whether text has had a secret hidden in it. A longer row of stars is a user's own.
+func HoldsMask(text string) bool {
+	for stars := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '*' }) {
+		if stars == Mask {
+			return true
+		}
+	}
+	return false
+}
+
 // Text hides the known secrets, and any value that the text introduces as a password.
 func (m *Masker) Text(text string) string {
 	if m != nil {

@@ -15,11 +15,11 @@ import (
 
 // Eval evaluates text as a workflow in the current folder would, with the job's properties.
 func (s Service) Eval(ctx context.Context, job Job, text string) (string, error) {
-	given, err := job.properties(ctx)
+	given, err := job.Properties(ctx)
 	if err != nil {
 		return "", err
 	}
-	conf, problems := app.Configure(&model.Workflow{}, withUser(given), nil)
+	conf, problems := app.Configure(&model.Workflow{}, WithUser(given), nil)
 	if problems != nil {
 		return "", problems
 	}

@@ -35,8 +35,8 @@ func (s Service) resolver(job Job) storage.Resolver {
 	return storage.Resolver{Mounts: job.Mounts, Home: s.Home.Dir}
 }
 
-// properties returns the job's own properties.
-func (job Job) properties(ctx context.Context) (props.Map, error) {
+// Properties returns the job's own properties.
+func (job Job) Properties(ctx context.Context) (props.Map, error) {
 	if job.ConfigFile == "" {
 		return props.Merge(job.Defines), nil
 	}
@@ -52,8 +52,8 @@ func (job Job) properties(ctx context.Context) (props.Map, error) {
 	return props.Merge(fromFile, job.Defines), problems.Err()
 }
 
-// withUser adds user.name, as Oozie's client does.
-func withUser(given props.Map) props.Map {
+// WithUser adds user.name, as Oozie's client does.
+func WithUser(given props.Map) props.Map {
 	if given.Get("user.name") == "" {
 		if current, err := user.Current(); err == nil {
 			given["user.name"] = current.Username
@@ -80,11 +80,11 @@ func typedPath(resolver storage.Resolver, text string) (storage.Path, error) {
 // open reads the job's application: the one at its path, else the one that its properties name,
 // else the one beside its properties file or in the current folder.
 func (s Service) open(ctx context.Context, job Job) (app.App, error) {
-	given, err := job.properties(ctx)
+	given, err := job.Properties(ctx)
 	if err != nil {
 		return app.App{}, err
 	}
-	given, resolver := withUser(given), s.resolver(job)
+	given, resolver := WithUser(given), s.resolver(job)
 	var at storage.Path
 	if job.Path == "" && given.Get(app.PathProperty) != "" {
 		at, err = namedByProperty(ctx, resolver, given)
@@ -118,7 +118,7 @@ func namedByProperty(ctx context.Context, resolver storage.Resolver, given props
 	at, err := resolver.Resolve(text)
 	if storage.HasScheme(text) {
 		if err != nil {
-			return at, diag.Errorf(diag.Pos{}, "E0904", "%s: %v, or give the application's folder as PATH", app.PathProperty, err)
+			return at, diag.Errorf(diag.Pos{}, "E0904", "%s: %v", app.PathProperty, err)
 		}
 		return at, nil
 	}

@@ -40,24 +40,7 @@ func (s Service) DryRun(ctx context.Context, job Job) ([]Planned, error) {
 
 // actionsInOrder lists the reachable actions so that each comes after all that lead to it.
 func actionsInOrder(definition *model.Workflow) []*model.Node {
-	var actions []*model.Node
-	seen := map[*model.Node]bool{}
-	var visit func(*model.Node)
-	visit = func(node *model.Node) {
-		if seen[node] {
-			return
-		}
-		seen[node] = true
-		for _, edge := range slices.Backward(node.Edges) {
-			visit(definition.Node(edge.To))
-		}
-		if node.Action != nil {
-			actions = append(actions, node)
-		}
-	}
-	visit(definition.Node(model.StartName))
-	slices.Reverse(actions)
-	return actions
+	return slices.DeleteFunc(definition.InOrder(), func(node *model.Node) bool { return node.Action == nil })
 }
 
 // dryRun plans an application. outer holds the files of the workflows that it lies in, to stop one that calls itself.

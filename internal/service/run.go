@@ -122,7 +122,7 @@ func (s Service) Resume(ctx context.Context, id string, job Job, options RunOpti
 func (s Service) amend(ctx context.Context, inputs *workflow.Inputs, job Job) (props.Map, storage.Resolver, error) {
 	job.Mounts = storage.Mounts(props.Merge(inputs.Mounts, props.Map(job.Mounts)))
 	resolver := s.resolver(job)
-	more, err := job.properties(ctx)
+	more, err := job.Properties(ctx)
 	delete(more, app.PathProperty)
 	if job.Path != "" && err == nil {
 		var at storage.Path

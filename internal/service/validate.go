@@ -32,11 +32,11 @@ type Checked struct {
 // Validate checks files, and every definition in trees. What depends on properties is
 // checked only if the job has some.
 func (s Service) Validate(ctx context.Context, job Job, paths []string) ([]Checked, error) {
-	given, err := job.properties(ctx)
+	given, err := job.Properties(ctx)
 	if err != nil {
 		return nil, err
 	}
-	v := validator{resolver: s.resolver(job), configured: job.ConfigFile != "" || len(job.Defines) > 0, given: withUser(given)}
+	v := validator{resolver: s.resolver(job), configured: job.ConfigFile != "" || len(job.Defines) > 0, given: WithUser(given)}
 	var all []Checked
 	for _, path := range paths {
 		found := v.checkPath(ctx, path)

@@ -15,7 +15,7 @@ type Mounts map[string]string
 func ParseMount(text string) (uri, dir string, err error) {
 	// The URI may hold "=" too, as in dt=2026, so the folder is the longest tail that is one.
 	at := strings.IndexByte(text, '=')
-	for next := at; next >= 0 && !isDir(expandHome(text[at+1:])); {
+	for next := at; next >= 0 && !isDir(ExpandHome(text[at+1:])); {
 		if next = strings.IndexByte(text[at+1:], '='); next >= 0 {
 			at += next + 1
 		}
@@ -24,14 +24,14 @@ func ParseMount(text string) (uri, dir string, err error) {
 	if !isURI || strings.HasPrefix(root, "file:") || at == len(text)-1 {
 		return "", "", fmt.Errorf("the mount %q is not of the form hdfs://host:port=FOLDER", text)
 	}
-	if dir, err = filepath.Abs(expandHome(text[at+1:])); err != nil || !isDir(dir) {
+	if dir, err = filepath.Abs(ExpandHome(text[at+1:])); err != nil || !isDir(dir) {
 		return "", "", fmt.Errorf("the mount %q names a folder that does not exist", text)
 	}
 	return root + strings.TrimSuffix(path.Clean("/"+name), "/"), dir, nil
 }
 
-// expandHome does what a shell does not do in the middle of a word.
-func expandHome(dir string) string {
+// ExpandHome does what a shell does not do in the middle of a word.
+func ExpandHome(dir string) string {
 	if home, err := os.UserHomeDir(); err == nil && within(dir, "~") {
 		return home + dir[1:]
 	}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	urfave "github.com/urfave/cli/v3"
+
+	"github.com/howdah-dev/howdah/internal/client"
+	"github.com/howdah-dev/howdah/internal/service"
+)
+
+func whyCommand() *urfave.Command {
+	return &urfave.Command{
+		Name: "why", Usage: "say what a server's job waits for, or why it failed", ArgsUsage: "ID-or-NAME",
+		Description: "A workflow's name means its newest run.\n\nExample:\n\n  howdah why daily-report",
+		Flags:       remoteFlags(),
+		Action: func(ctx context.Context, command *urfave.Command) error {
+			if command.NArg() != 1 {
+				return usagef(command, "give one job's id or name")
+			}
+			return withServer(ctx, command, func(r remote) error {
+				return fetch(r, client.Request{Path: "../howdah/v1/why", Query: url.Values{"run": {command.Args().First()}}}, describeExplanation)
+			})
+		},
+	}
+}
+
+func describeExplanation(e service.Explanation) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s (%s) is %s.\n%s\n", e.Name, e.ID, e.Status, strings.Join(e.Reasons, "\n"))
+	describeFailures(&out, e.Failures)
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func logsCommand() *urfave.Command {
+	return &urfave.Command{
+		Name: "logs", Usage: "show what the steps of a server's job printed", ArgsUsage: "ID-or-NAME [STEP]",
+		Description: "A step in a sub-workflow is named like load/extract.\n\nExample:\n\n  howdah logs daily-report aggregate -f",
+		Flags: remoteFlags(
+			&urfave.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on until the step, or the job, has ended"},
+			&urfave.BoolFlag{Name: "all", Usage: "show earlier tries and reruns too"},
+		),
+		Action: func(ctx context.Context, command *urfave.Command) error {
+			if command.NArg() != 1 && command.NArg() != 2 {
+				return usagef(command, "give a job's id or name, and perhaps a step")
+			}
+			run, step := command.Args().Get(0), command.Args().Get(1)
+			if id, action, ok := strings.Cut(run, "-W@"); ok && step == "" {
+				run, step = id+"-W", action
+			}
+			return withServer(ctx, command, func(r remote) error {
+				return r.stream(client.Request{Path: "../howdah/v1/logs", Query: url.Values{
+					"run": {run}, "step": {step}, "follow": {strconv.FormatBool(r.Bool("follow"))}, "all": {strconv.FormatBool(r.Bool("all"))},
+				}})
+			})
+		},
+	}
+}
