@@ -19,9 +19,14 @@ lint:
 	go vet -tags integration ./...
 	golangci-lint run
 
-# Needs PostgreSQL's server programs and a JDK, and fails without them.
-integration:
-	scripts/cluster go test -tags integration -count=1 -run 'Postgres|Java' ./...
+# Needs PostgreSQL's server programs, a JDK and Maven, and fails without them.
+OOZIE_CLIENT = $(CURDIR)/.tools/oozie-client
+integration: $(OOZIE_CLIENT)/oozie-client-5.2.1.jar
+	HOWDAH_TEST_OOZIE_CLIENT="$(OOZIE_CLIENT)" scripts/cluster go test -tags integration -count=1 -run 'Postgres|Java|Killed' ./...
+
+$(OOZIE_CLIENT)/oozie-client-5.2.1.jar: cmd/howdah/testdata/oozie-client/pom.xml
+	mvn -B -q -f $< dependency:copy-dependencies -DoutputDirectory="$(OOZIE_CLIENT)"
+	touch $@
 
 # Keeps the integration tests' services up until Ctrl-C.
 cluster:

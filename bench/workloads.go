@@ -11,8 +11,10 @@ import (
 // shape writes the same graph of /bin/true steps as a workflow and as a Makefile.
 type shape func(steps int) (nodes, makefile string)
 
+const trueAction = `<shell xmlns="uri:oozie:shell-action:1.0"><exec>/bin/true</exec></shell>`
+
 func step(i int, next string) string {
-	return fmt.Sprintf(`<action name="s%d"><shell xmlns="uri:oozie:shell-action:1.0"><exec>/bin/true</exec></shell><ok to="%s"/><error to="fail"/></action>`+"\n", i, next)
+	return fmt.Sprintf(`<action name="s%d">%s<ok to="%s"/><error to="fail"/></action>`+"\n", i, trueAction, next)
 }
 
 func chain(steps int) (nodes, makefile string) {
@@ -50,4 +52,10 @@ func write(dir string, graph shape, steps int) error {
 		os.WriteFile(filepath.Join(dir, "workflow.xml"), []byte(workflow), 0o600),
 		os.WriteFile(filepath.Join(dir, "Makefile"), []byte(makefile), 0o600),
 	)
+}
+
+// idleChain is a chain of steps that start no process.
+func idleChain(steps int) (nodes, makefile string) {
+	nodes, _ = chain(steps)
+	return strings.ReplaceAll(nodes, trueAction, `<fs><mkdir path="file:///tmp"/></fs>`), ""
 }

@@ -38,7 +38,7 @@ func runScripts(t *testing.T, dir string) {
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack,
+			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack, "job": job, "until": until,
 		},
 	})
 }
@@ -70,6 +70,19 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	})
 }
 
+// job ARG...: runs `howdah job -run ARG...`, and sets $ID.
+func job(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("howdah", append([]string{"job", "-run"}, args...)...))
+	ts.Setenv("ID", strings.TrimSpace(strings.TrimPrefix(ts.ReadFile("stdout"), "job: ")))
+}
+
+// until TEXT ARG...: runs `howdah ARG...` until it prints the text.
+func until(ts *testscript.TestScript, _ bool, args []string) {
+	eventually(ts, args[0], func() bool {
+		return ts.Exec("howdah", args[1:]...) == nil && strings.Contains(ts.ReadFile("stdout"), args[0])
+	})
+}
+
 // dead FILE...: each file lists pids, and no process has any of them.
 func dead(ts *testscript.TestScript, alive bool, args []string) {
 	for _, file := range args {
@@ -86,17 +99,8 @@ func dead(ts *testscript.TestScript, alive bool, args []string) {
 
 // chain DIR BODY...: writes a workflow of actions named a, b, c..., one after the other.
 func chain(ts *testscript.TestScript, _ bool, args []string) {
-	text := `<workflow-app xmlns="uri:oozie:workflow:1.0" name="chain"><start to="a"/>` + "\n"
-	for i, body := range args[1:] {
-		next := string(rune('b' + i))
-		if i == len(args)-2 {
-			next = "end"
-		}
-		text += `<action name="` + string(rune('a'+i)) + `">` + body + `<ok to="` + next + `"/><error to="fail"/></action>` + "\n"
-	}
-	text += `<kill name="fail"><message>${wf:lastErrorNode()} ${wf:errorCode(wf:lastErrorNode())}</message></kill><end name="end"/></workflow-app>`
 	ts.Check(os.MkdirAll(ts.MkAbs(args[0]), 0o700))
-	ts.Check(os.WriteFile(filepath.Join(ts.MkAbs(args[0]), "workflow.xml"), []byte(text), 0o600))
+	ts.Check(os.WriteFile(filepath.Join(ts.MkAbs(args[0]), "workflow.xml"), []byte(chainOf(args[1:]...)), 0o600))
 }
 
 // pack ARCHIVE DIR: makes a .zip or .tgz of a folder.

@@ -52,7 +52,7 @@ func New(options Options) (*Client, error) {
 	base.Path = cmp.Or(base.Path, "/oozie")
 	password, _ := base.User.Password()
 	base.User = nil
-	c := &Client{base: base, token: cmp.Or(options.Token, password), doAs: options.DoAs, transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+	c := &Client{base: base, token: cmp.Or(options.Token, password), doAs: options.DoAs, transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 16}}
 	if ownURL, err := url.Parse(own.URL); err == nil && running && isSameServer(base, ownURL) {
 		base.Host = ownURL.Host // localhost may mean another address, where someone else listens
 		if c.token == "" {

@@ -106,7 +106,7 @@ func (s *Server) whyNotStarted(ctx context.Context, step *workflow.Step) string 
 	case step.IsAction() && s.Mode() == ModeSafe:
 		return "waits for the server to leave safe mode"
 	case step.IsAction() && load.Waiting > 0:
-		return fmt.Sprintf("waits for a slot: all %d are in use (--parallel), and %d steps are queued", s.Settings.Parallel, load.Waiting)
+		return fmt.Sprintf("waits for a slot: all %d are in use (--parallel), with %d queued", s.Settings.Parallel, load.Waiting)
 	}
 	return "waits for a file system to answer"
 }
