@@ -156,14 +156,58 @@ linters:
             - github.com/howdah-dev/howdah/internal/action
             - github.com/howdah-dev/howdah/internal/app
             - github.com/howdah-dev/howdah/internal/runner
+            - github.com/howdah-dev/howdah/internal/settings
+        settings:
+          list-mode: lax
+          files: ["**/internal/settings/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/storage
+        auth:
+          list-mode: lax
+          files: ["**/internal/auth/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/auth
+        graph:
+          list-mode: lax
+          files: ["**/internal/graph/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/core
         api:
           list-mode: lax
           files: ["**/internal/api/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/howdah-dev/howdah/internal/diag
             - github.com/howdah-dev/howdah/internal/props
             - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/format
             - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/app
+            - github.com/howdah-dev/howdah/internal/graph
+            - github.com/howdah-dev/howdah/internal/auth
+            - github.com/howdah-dev/howdah/internal/service
+        client:
+          list-mode: lax
+          files: ["**/internal/client/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/auth
+            - github.com/howdah-dev/howdah/internal/api
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/auth
+            - github.com/howdah-dev/howdah/internal/service
+            - github.com/howdah-dev/howdah/internal/api
         cli:
           list-mode: lax
           files: ["**/internal/cli/**", "!$test"]
@@ -177,8 +221,12 @@ linters:
             - github.com/howdah-dev/howdah/internal/storage
             - github.com/howdah-dev/howdah/internal/executor/local
             - github.com/howdah-dev/howdah/internal/home
+            - github.com/howdah-dev/howdah/internal/app
+            - github.com/howdah-dev/howdah/internal/settings
             - github.com/howdah-dev/howdah/internal/service
             - github.com/howdah-dev/howdah/internal/api
+            - github.com/howdah-dev/howdah/internal/client
+            - github.com/howdah-dev/howdah/internal/server
         pure:
           files: ["**/internal/core/**", "**/internal/model/**", "**/internal/el/**", "!$test"]
           deny:
