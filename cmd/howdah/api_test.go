@@ -143,7 +143,7 @@ func TestWhoGetsIn(t *testing.T) {
 	if info, err := os.Stat(filepath.Join(s.home, "admin.token")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Error(info, err)
 	}
-	link := "GET " + s.LoginLink[strings.Index(s.LoginLink, "/login"):]
+	link := "GET " + strings.TrimPrefix(s.LoginLink, strings.TrimSuffix(s.URL, "/oozie"))
 	cookie, _, _ := strings.Cut(s.call(link, "").header.Get("Set-Cookie"), ";")
 	browser := []string{"Authorization", "", "Cookie", cookie}
 	if got := [3]int{s.call("GET /oozie/v2/jobs", "", browser...).status, s.call("PUT /oozie/v2/admin/purge", "", browser...).status, s.call(link, "").status}; got != [3]int{200, 401, 401} {

@@ -138,7 +138,7 @@ func (s *Server) openSubmission(ctx context.Context, caller Caller, given props.
 func (s *Server) openJob(ctx context.Context, given props.Map) (app.App, error) {
 	inline, resolver := given.Get(inlineProperty), s.resolver(Job{Mounts: s.Settings.Mounts})
 	delete(given, inlineProperty) // its ${...} are the workflow's, not variables to expand
-	at, err := storage.LocalPath(filepath.Join(s.Home.Dir, "inline")), error(nil)
+	at := storage.LocalPath(filepath.Join(s.Home.Dir, "inline"))
 	switch location := given.Get(app.PathProperty); {
 	case location == "" && inline == "":
 		return app.App{}, Refusef("E0405", "the properties name no application; set %s", app.PathProperty)
@@ -147,6 +147,7 @@ func (s *Server) openJob(ctx context.Context, given props.Map) (app.App, error) 
 	case storage.IsRelative(location) && !strings.HasPrefix(location, "${"):
 		return app.App{}, Refusef("E0405", "%s is the relative path %s; write it in full", app.PathProperty, location)
 	default:
+		var err error
 		if at, err = namedByProperty(ctx, resolver, given); err != nil {
 			return app.App{}, err
 		}
