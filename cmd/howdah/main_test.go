@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -38,7 +39,7 @@ func runScripts(t *testing.T, dir string) {
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack, "job": job, "until": until,
+			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack, "job": job, "id": id, "until": until,
 		},
 	})
 }
@@ -73,7 +74,12 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 // job ARG...: runs `howdah job -run ARG...`, and sets $ID.
 func job(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("howdah", append([]string{"job", "-run"}, args...)...))
-	ts.Setenv("ID", strings.TrimSpace(strings.TrimPrefix(ts.ReadFile("stdout"), "job: ")))
+	id(ts, false, nil)
+}
+
+// id: sets $ID to the first run's id that the last command printed.
+func id(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Setenv("ID", regexp.MustCompile(`\d{7}-\S+-W`).FindString(ts.ReadFile("stdout")))
 }
 
 // until TEXT ARG...: runs `howdah ARG...` until it prints the text.

@@ -104,7 +104,7 @@ func (f logFilter) keeps(level, text string, kept int) bool {
 }
 
 func (a *api) why(c *call) error {
-	explanation, err := a.Server.Why(c.Context(), c.param("run"))
+	explanation, err := a.Server.Inspector().Why(c.Context(), c.param("run"))
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (a *api) logs(c *call) error {
 	request := service.LogRequest{Run: c.param("run"), Step: c.param("step"), AllTries: c.param("all") == "true", Follow: c.param("follow") == "true"}
 	out := &startedWriter{ResponseWriter: c.w}
 	c.w.Header().Set("Content-Type", "text/plain;charset=utf-8")
-	err := a.Server.Logs(c.Context(), request, out, func() {
+	err := a.Server.Inspector().Logs(c.Context(), request, out, func() {
 		out.started = true
 		_ = http.NewResponseController(c.w).Flush() // if the client has gone, the context ends
 	})

@@ -118,15 +118,19 @@ func show(command *urfave.Command, value any, text string) error {
 	return nil
 }
 
-// stream prints a reply's text as it comes. A terminal gets it made safe, and a pipe byte for byte.
 func (r remote) stream(request client.Request) error {
 	body, err := r.Open(r.ctx, request)
 	if err != nil {
 		return err
 	}
+	return printStream(r.Command, body)
+}
+
+// printStream prints text as it comes. A terminal gets it made safe, and a pipe byte for byte.
+func printStream(command *urfave.Command, body io.ReadCloser) (err error) {
 	defer func() { _ = body.Close() }()
 	switch {
-	case r.Bool("json"):
+	case command.Bool("json"):
 		err = eachLine(body, func(line string) error { return json.NewEncoder(os.Stdout).Encode(map[string]string{"text": line}) })
 	case newScreen(os.Stdout) != nil:
 		err = eachLine(body, func(line string) error { printLines(os.Stdout, shown(strings.TrimSuffix(line, "\n"))); return nil })

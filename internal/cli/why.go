@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/url"
 	"strconv"
 	"strings"
@@ -15,12 +16,21 @@ import (
 
 func whyCommand() *urfave.Command {
 	return &urfave.Command{
-		Name: "why", Usage: "say what a server's job waits for, or why it failed", ArgsUsage: "ID-or-NAME",
+		Name: "why", Usage: "say what a job waits for, or why it failed", ArgsUsage: "ID-or-NAME",
 		Description: "A workflow's name means its newest run.\n\nExample:\n\n  howdah why daily-report",
 		Flags:       remoteFlags(),
 		Action: func(ctx context.Context, command *urfave.Command) error {
 			if command.NArg() != 1 {
 				return usagef(command, "give one job's id or name")
+			}
+			if found, err := offlineService(command).Inspect(command.Args().First(), func(runs service.Inspector) error {
+				explanation, err := runs.Why(ctx, command.Args().First())
+				if err != nil {
+					return err
+				}
+				return show(command, explanation, describeExplanation(*explanation))
+			}); found {
+				return err
 			}
 			return withServer(ctx, command, func(r remote) error {
 				return fetch(r, client.Request{Path: "../howdah/v1/why", Query: url.Values{"run": {command.Args().First()}}}, describeExplanation)
@@ -38,7 +48,7 @@ func describeExplanation(e service.Explanation) string {
 
 func logsCommand() *urfave.Command {
 	return &urfave.Command{
-		Name: "logs", Usage: "show what the steps of a server's job printed", ArgsUsage: "ID-or-NAME [STEP]",
+		Name: "logs", Usage: "show what the steps of a job printed", ArgsUsage: "ID-or-NAME [STEP]",
 		Description: "A step in a sub-workflow is named like load/extract.\n\nExample:\n\n  howdah logs daily-report aggregate -f",
 		Flags: remoteFlags(
 			&urfave.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on until the step, or the job, has ended"},
@@ -51,6 +61,15 @@ func logsCommand() *urfave.Command {
 			run, step := command.Args().Get(0), command.Args().Get(1)
 			if id, action, ok := strings.Cut(run, "-W@"); ok && step == "" {
 				run, step = id+"-W", action
+			}
+			if found, err := offlineService(command).Inspect(run, func(runs service.Inspector) error {
+				text, out := io.Pipe()
+				go func() {
+					out.CloseWithError(runs.Logs(ctx, service.LogRequest{Run: run, Step: step, AllTries: command.Bool("all")}, out, nil))
+				}()
+				return printStream(command, text)
+			}); found {
+				return err
 			}
 			return withServer(ctx, command, func(r remote) error {
 				return r.stream(client.Request{Path: "../howdah/v1/logs", Query: url.Values{

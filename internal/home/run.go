@@ -24,6 +24,9 @@ const (
 	databaseFile  = "runs.db"
 )
 
+// ErrNoRun is returned by OpenRun.
+var ErrNoRun = errors.New("there is no run")
+
 // NewID returns the id of the first run in a database that is made at that time.
 func NewID(now time.Time) string {
 	return "0000000-" + strings.Replace(now.UTC().Format("060102150405.000"), ".", "", 1) + idSuffix
@@ -97,7 +100,7 @@ func (h Home) OpenRun(id string) (*RunDir, error) {
 	}
 	first := firstID(id)
 	if _, err := os.Stat(filepath.Join(h.runs(), first, databaseFile)); err != nil || strings.Contains(id, "/") {
-		return nil, fmt.Errorf("there is no run %s in %s", id, h.Dir)
+		return nil, fmt.Errorf("%w %s in %s", ErrNoRun, id, h.Dir)
 	}
 	return h.holdRun(first)
 }

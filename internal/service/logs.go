@@ -38,8 +38,8 @@ type LogRequest struct {
 // logStream is the state of one LogRequest.
 type logStream struct {
 	LogRequest
-	server *Server
-	out    io.Writer
+	Inspector
+	out io.Writer
 	// seen has every attempt that has been picked, and open those that have yet to be read to their end.
 	seen    map[string]*attemptLog
 	open    []*attemptLog
@@ -55,13 +55,14 @@ type attemptLog struct {
 }
 
 // Logs writes what steps printed, with the job's secrets masked. It calls flush whenever it has caught up.
-func (s *Server) Logs(ctx context.Context, request LogRequest, out io.Writer, flush func()) (err error) {
+func (s Inspector) Logs(ctx context.Context, request LogRequest, out io.Writer, flush func()) (err error) {
 	if request.Run, err = s.find(ctx, request.Run); err != nil {
 		return err
 	}
-	l := &logStream{LogRequest: request, server: s, out: out, seen: map[string]*attemptLog{}}
+	request.Follow = request.Follow && s.server != nil // nothing else will end the run
+	l := &logStream{LogRequest: request, Inspector: s, out: out, seen: map[string]*attemptLog{}}
 	for loaded, over := int64(-1), false; ; {
-		if commits := s.commits.Load(); commits != loaded {
+		if commits := s.commits(); commits != loaded {
 			if over, err = l.pick(ctx, request.Run, "", loaded < 0); err != nil {
 				return err
 			}
@@ -84,9 +85,16 @@ func (s *Server) Logs(ctx context.Context, request LogRequest, out io.Writer, fl
 	}
 }
 
+func (s Inspector) commits() int64 {
+	if s.server == nil {
+		return 0
+	}
+	return s.server.commits.Load()
+}
+
 // pick opens the logs that are asked for, and reports whether there will be no more.
 func (l *logStream) pick(ctx context.Context, id, prefix string, first bool) (over bool, err error) {
-	state, err := l.server.runs.Load(ctx, id)
+	state, err := l.runs.Load(ctx, id)
 	if err != nil {
 		return false, err
 	}
@@ -103,7 +111,7 @@ func (l *logStream) pick(ctx context.Context, id, prefix string, first bool) (ov
 			continue
 		}
 		over = over || wanted != "" && step.Status.Over() && !step.Superseded
-		file := l.server.Home.Attempt(id, step.Seq, step.Node).Log()
+		file := l.home.Attempt(id, step.Seq, step.Node).Log()
 		if l.seen[file] == nil {
 			// A try that has been superseded is old news, unless it began while we were following, or its retry has yet to start.
 			l.seen[file] = &attemptLog{file: file, ended: first && !l.AllTries && step.Superseded && !awaitsRetry(state, step)}

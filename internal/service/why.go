@@ -22,7 +22,7 @@ type Explanation struct {
 }
 
 // find takes a run's id, or a workflow's name for its newest run.
-func (s *Server) find(ctx context.Context, idOrName string) (string, error) {
+func (s Inspector) find(ctx context.Context, idOrName string) (string, error) {
 	_, err := s.runs.Record(ctx, idOrName)
 	if errors.Is(err, ErrNotFound) {
 		if newest, _, listErr := s.runs.List(ctx, Filter{Names: []string{idOrName}}, 0, 1); len(newest) > 0 {
@@ -33,18 +33,24 @@ func (s *Server) find(ctx context.Context, idOrName string) (string, error) {
 }
 
 // Why explains a run.
-func (s *Server) Why(ctx context.Context, idOrName string) (*Explanation, error) {
+func (s Inspector) Why(ctx context.Context, idOrName string) (*Explanation, error) {
 	id, err := s.find(ctx, idOrName)
 	if err != nil {
 		return nil, err
 	}
-	report, err := reporter{s.Home, s.runs}.report(ctx, id)
+	report, err := s.report(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	e := &Explanation{ID: id, Name: report.Name, Status: string(report.Status), Failures: append([]Failure{}, report.Failures...)}
-	if trouble := s.failing.Load(); trouble != nil && !report.Status.Over() {
-		e.Reasons = append(e.Reasons, fmt.Sprintf("Nothing can move until the server's store works again: %v.", *trouble))
+	if !report.Status.Over() {
+		if s.server == nil {
+			e.Reasons = []string{"No process is running it. To carry on: howdah run --resume " + id}
+			return e, nil
+		}
+		if trouble := s.server.failing.Load(); trouble != nil {
+			e.Reasons = append(e.Reasons, fmt.Sprintf("Nothing can move until the server's store works again: %v.", *trouble))
+		}
 	}
 	err = s.explain(ctx, e, report.State, "")
 	if more := len(e.Reasons) - maxReasons; more > 0 {
@@ -53,7 +59,7 @@ func (s *Server) Why(ctx context.Context, idOrName string) (*Explanation, error)
 	return e, err
 }
 
-func (s *Server) explain(ctx context.Context, e *Explanation, state workflow.State, prefix string) error {
+func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.State, prefix string) error {
 	add := func(format string, args ...any) { e.Reasons = append(e.Reasons, fmt.Sprintf(format, args...)) }
 	subject := "It"
 	if prefix != "" {
@@ -64,9 +70,13 @@ func (s *Server) explain(ctx context.Context, e *Explanation, state workflow.Sta
 		add("It succeeded at %s.", moment(state.Ended))
 	case state.Status.Over():
 		add("It ended %s at %s: %s", state.Status, moment(state.Ended), state.Message)
-		add("To repeat what did not succeed: howdah job -rerun %s -D %s=true", state.ID, failNodesProperty)
+		if s.server == nil {
+			add("To repeat what did not succeed: howdah run --resume %s", state.ID)
+		} else {
+			add("To repeat what did not succeed: howdah job -rerun %s -D %s=true", state.ID, failNodesProperty)
+		}
 	case state.Queued:
-		add("It waits for its turn: the server runs %d jobs at once (max_runs).", s.Settings.MaxRuns)
+		add("It waits for its turn: the server runs %d jobs at once (max_runs).", s.server.Settings.MaxRuns)
 	case state.Status == workflow.Prep:
 		add("It has not been started. To start it: howdah job -start %s", state.ID)
 		if state.Message != "" {
@@ -94,7 +104,7 @@ func (s *Server) explain(ctx context.Context, e *Explanation, state workflow.Sta
 		case step.Status != workflow.StepPrep:
 			add("Step %s waits until %s to be tried again, after: %s", name, moment(step.Due), step.ErrorMessage)
 		default:
-			add("Step %s %s.", name, s.whyNotStarted(ctx, step))
+			add("Step %s %s.", name, s.server.whyNotStarted(ctx, step))
 		}
 	}
 	return nil
