@@ -69,6 +69,9 @@ const retryPause = 250 * time.Millisecond
 // maxBatch keeps a flood of events from putting off the commit that the first of them waits for.
 const maxBatch = 1024
 
+// gatherTime is the longest that a commit is put off for more steps to share it.
+const gatherTime = 2 * time.Millisecond
+
 // ErrStopped is returned to a caller whose request came after the loop had ended.
 var ErrStopped = errors.New("the engine has stopped")
 
@@ -156,7 +159,24 @@ func (e *Engine) turn(ctx, storeCtx context.Context) error {
 	for range len(e.inbox) {
 		(<-e.inbox)()
 	}
+	e.gather()
 	return nil
+}
+
+// gather waits a moment for more events while steps are queueing and most slots are still busy.
+// The machine has work enough then, and a commit that several steps share leaves it more time for that.
+func (e *Engine) gather() {
+	if !e.slots.Saturated() {
+		return
+	}
+	for enough := time.After(gatherTime); e.slots.Saturated(); {
+		select {
+		case handle := <-e.inbox:
+			handle()
+		case <-enough:
+			return
+		}
+	}
 }
 
 // sitOut refuses commands for a while. Attempts that end meanwhile are found again by the reload.

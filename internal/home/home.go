@@ -41,10 +41,12 @@ func Find(asked string) (Home, error) {
 }
 
 // Cache returns the folder of cached files.
-func (h Home) Cache() string { return filepath.Join(h.state(), "cache") }
+func (h Home) Cache() string { return filepath.Join(h.State(), "cache") }
 
-func (h Home) state() string { return filepath.Join(h.Dir, "state") }
-func (h Home) runs() string  { return filepath.Join(h.state(), "runs") }
+// State returns the folder that only the home's owner may read.
+func (h Home) State() string { return filepath.Join(h.Dir, "state") }
+
+func (h Home) runs() string { return filepath.Join(h.State(), "runs") }
 
 // RemoveTree is os.RemoveAll for a tree in which a step may have left read-only folders.
 func RemoveTree(dir string) error {

@@ -31,7 +31,7 @@ type Lock struct {
 // Queue joins the queue for a lock. busy reports whether a run's folder still has processes.
 func (h Home) Queue(name, runID string, busy func(runDir string) bool) (*Lock, error) {
 	sum := sha256.Sum256([]byte(name))
-	dir := filepath.Join(h.state(), "locks", hex.EncodeToString(sum[:16]))
+	dir := filepath.Join(h.State(), "locks", hex.EncodeToString(sum[:16]))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}

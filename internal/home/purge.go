@@ -21,7 +21,7 @@ const purgeEvery = time.Hour
 // folder still has processes. It is safe to cut Purge short: the next call carries on.
 func (h Home) Purge(now time.Time, busy func(runDir string) bool) error {
 	h.server = false // the server purges its own runs
-	mark := filepath.Join(h.state(), "purged")
+	mark := filepath.Join(h.State(), "purged")
 	if last := lastChange(mark); now.Sub(last).Abs() < purgeEvery {
 		return nil
 	}

@@ -82,7 +82,7 @@ func (h Home) create(ctx context.Context) error {
 	if err := (storage.Local{}).MkdirAll(ctx, h.Dir); err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(h.runs(), 0o700), storage.SyncDir(h.state()), storage.SyncDir(h.Dir))
+	return errors.Join(os.MkdirAll(h.runs(), 0o700), storage.SyncDir(h.State()), storage.SyncDir(h.Dir))
 }
 
 // Sync makes a new run's folder, and the names of the files in it, durable.

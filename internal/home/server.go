@@ -27,7 +27,7 @@ func (h Home) Settings() string { return filepath.Join(h.Dir, "howdah.yaml") }
 func (h Home) Token() string { return filepath.Join(h.Dir, "admin.token") }
 
 // ServerDir returns the folder of the server's database and supervisor.
-func (h Home) ServerDir() string { return filepath.Join(h.state(), "server") }
+func (h Home) ServerDir() string { return filepath.Join(h.State(), "server") }
 
 // ServerDatabase returns the name of the server's database.
 func (h Home) ServerDatabase() string { return filepath.Join(h.ServerDir(), databaseFile) }
@@ -58,7 +58,7 @@ func (h Home) CreateServerDir(ctx context.Context) error {
 	if _, err := os.Stat(h.ServerDir()); err == nil {
 		return nil
 	}
-	return errors.Join(h.create(ctx), os.MkdirAll(h.ServerDir(), 0o700), os.MkdirAll(h.ForServer().Attempts(), 0o700), storage.SyncDir(h.state()))
+	return errors.Join(h.create(ctx), os.MkdirAll(h.ServerDir(), 0o700), os.MkdirAll(h.ForServer().Attempts(), 0o700), storage.SyncDir(h.State()))
 }
 
 // HoldServer makes this process the home's one server, until release is called or it dies.

@@ -154,10 +154,15 @@ func (s Service) within(ctx context.Context, dir *home.RunDir, options RunOption
 	run.executor.Warm()
 	defer run.executor.Close()
 	ctx = context.WithoutCancel(ctx) // a run that is killed is still reported
-	if run.store, err = store.OpenSQLite(ctx, dir.Database()); err != nil {
+	if ifExists(dir.Database()) == "" {
+		run.store, err = store.CreateSQLite(ctx, dir.Database(), s.Home.State())
+	} else {
+		run.store, err = store.OpenSQLite(ctx, dir.Database())
+	}
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, run.store.Close()) }()
+	defer func() { err = errors.Join(err, run.store.CloseQuickly(ctx)) }()
 	if err := do(run); err != nil {
 		return nil, err
 	}

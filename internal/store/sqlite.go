@@ -5,12 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"time"
 
-	_ "github.com/ncruces/go-sqlite3/driver" // registers "sqlite3"
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
 )
 
 // readers is how many queries may read a shared database at once.
@@ -39,10 +38,7 @@ func OpenSharedSQLite(ctx context.Context, path string) (*Store, error) {
 
 func openSQLite(ctx context.Context, path string, pragmas ...string) (*Store, error) {
 	// Setting up needs no syncs of its own: the log keeps its order, and the first commit syncs all of it.
-	setup := "PRAGMA journal_mode = wal; PRAGMA synchronous = normal"
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		setup = "PRAGMA journal_mode = memory; " + setup // a new file has nothing to roll back to
-	}
+	const setup = "PRAGMA journal_mode = wal; PRAGMA synchronous = normal"
 	// On macOS a plain fsync stops at the drive's cache.
 	db, err := connectSQLite(path, url.Values{"_pragma": append(pragmas, "synchronous(full)", "fullfsync(on)", "foreign_keys(on)")}, 1)
 	if err != nil {
@@ -74,4 +70,17 @@ func ReadSQLite(path string) (Reader, error) {
 func (s Reader) CopyTo(ctx context.Context, path string) error {
 	_, err := s.db.ExecContext(ctx, "VACUUM INTO $1", (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String())
 	return err
+}
+
+// CloseQuickly closes an SQLite database without folding its log into it, which saves two syncs. The next open reads the log.
+func (s *Store) CloseQuickly(ctx context.Context) error {
+	conn, err := s.db.Conn(ctx)
+	if err == nil {
+		err = errors.Join(conn.Raw(func(raw any) error {
+			connection, _ := raw.(driver.Conn)
+			_, err := connection.Raw().Config(sqlite3.DBCONFIG_NO_CKPT_ON_CLOSE, true)
+			return err
+		}), conn.Close())
+	}
+	return errors.Join(err, s.Close())
 }

@@ -46,6 +46,9 @@ func (s *Slots[K]) Release(key K) {
 // Counts returns how many slots are held, and how many keys wait.
 func (s *Slots[K]) Counts() (held, waiting int) { return len(s.holders), s.queue.Len() }
 
+// Saturated reports whether keys are waiting while more than half the slots are held.
+func (s *Slots[K]) Saturated() bool { return s.queue.Len() > 0 && 2*len(s.holders) > s.limit }
+
 // Next gives a free slot to the key at the front of the queue.
 func (s *Slots[K]) Next() (key K, ok bool) {
 	if len(s.holders) >= s.limit || s.queue.Len() == 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -52,6 +53,7 @@ func (e *Executor) Environment() []string { return e.environment }
 // Warm starts the supervisor ahead of the first command.
 func (e *Executor) Warm() {
 	go func() { _, _ = e.connect() }() // the first command meets any error again
+	runtime.Gosched()                  // or it would wait behind the caller's next system calls
 }
 
 // Close lets go of the supervisor. Commands that are running go on.
