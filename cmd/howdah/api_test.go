@@ -91,7 +91,7 @@ func TestAPI(t *testing.T) {
 func TestAMaskedConfCanBeSubmittedAgain(t *testing.T) {
 	s := newServer(t).start()
 	seen := filepath.Join(s.home, "seen")
-	id := s.submit("?action=start", inline(chainOf(shell("echo '${dbPassword} ${url}' >>"+seen)), props.Map{"dbPassword": "hunter2", "url": "db://me:${dbPassword}@host"}))
+	id := s.submit("?action=start", inline(chainOf(shell("echo '${twice} ${url}' >>"+seen)), props.Map{"dbPassword": "hunter2", "url": "db://me:${dbPassword}@host", "twice": "${dbPassword}${dbPassword}"}))
 	shown := *s.awaitStatus(id, "SUCCEEDED").Conf
 	if everything := s.call("GET /oozie/v2/job/"+id, "").body; strings.Contains(everything, "hunter2") {
 		t.Fatal(everything)
@@ -99,7 +99,7 @@ func TestAMaskedConfCanBeSubmittedAgain(t *testing.T) {
 	s.awaitStatus(s.submit("?action=start", shown), "SUCCEEDED")
 	s.call("PUT /oozie/v2/job/"+id+"?action=rerun", shown)
 	s.awaitStatus(id, "SUCCEEDED")
-	if got := contentOf(seen); got != strings.Repeat("hunter2 db://me:hunter2@host\n", 3) {
+	if got := contentOf(seen); got != strings.Repeat("hunter2hunter2 db://me:hunter2@host\n", 3) {
 		t.Errorf("the steps saw %q", got)
 	}
 	for name, request := range map[string][2]string{
@@ -176,5 +176,9 @@ func TestTLS(t *testing.T) {
 	}
 	if out, err := s.start().command("admin", "-status").CombinedOutput(); err != nil || !strings.HasPrefix(s.URL, "https://") {
 		t.Errorf("%s: %s %v", s.URL, out, err)
+	}
+	restored, backup := newServer(t), t.TempDir()
+	if err := errors.Join(s.command("backup", backup).Run(), restored.command("restore", backup).Run()); err != nil || !strings.HasPrefix(restored.start().URL, "https://") {
+		t.Errorf("restored at %s: %v", restored.URL, err)
 	}
 }

@@ -202,14 +202,14 @@ func (a *api) fail(w http.ResponseWriter, r *http.Request, err error) {
 	problems, invalid := errors.AsType[diag.List](err)
 	switch {
 	case known:
+	case errors.Is(err, service.ErrUnavailable), errors.Is(err, service.ErrStopping), errors.Is(err, context.Canceled):
+		failure = statusError{http.StatusServiceUnavailable, "E0603", err.Error()}
 	case refused:
 		failure = statusError{http.StatusBadRequest, refusal.Code, refusal.Message}
 	case invalid:
 		failure = statusError{http.StatusBadRequest, problems[0].Code, problems[:min(len(problems), 100)].Error()}
 	case errors.Is(err, service.ErrNotFound):
 		failure = statusError{http.StatusBadRequest, "E0604", "Job does not exist: " + strings.TrimPrefix(err.Error(), service.ErrNotFound.Error()+": ")}
-	case errors.Is(err, service.ErrUnavailable), errors.Is(err, service.ErrStopping), errors.Is(err, context.Canceled):
-		failure = statusError{http.StatusServiceUnavailable, "E0603", err.Error()}
 	default:
 		a.Log.Error("a request failed", "method", r.Method, "path", r.URL.Path, "cause", err)
 		failure = statusError{http.StatusInternalServerError, "E0603", err.Error()}

@@ -94,6 +94,12 @@ func (c *call) selection() (s selection, err error) {
 	if len(pairs) > maxFilterValues {
 		return s, service.Refusef("E0420", "the filter has more parts than the limit of %d", maxFilterValues)
 	}
+	// The type comes first, as it decides which statuses there are.
+	for i, pair := range pairs {
+		if strings.HasPrefix(strings.ToLower(pair), "type=") {
+			pairs[0], pairs[i] = pairs[i], pairs[0]
+		}
+	}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
 		if err := s.add(strings.ToLower(strings.TrimSpace(name)), value); err != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"strings"
@@ -25,7 +26,11 @@ func ParseZone(name string) (*time.Location, error) {
 			return time.FixedZone(t.Format("GMT-07:00"), offset), nil
 		}
 	}
-	zone, err := time.LoadLocation(name)
+	javaNames := map[string]string{
+		"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo", "ECT": "Europe/Paris",
+		"IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney",
+	}
+	zone, err := time.LoadLocation(cmp.Or(javaNames[name], name))
 	if err != nil {
 		return nil, service.Refusef("E0303", "the time zone %q is not known; see `howdah info -timezones`", name)
 	}

@@ -119,8 +119,12 @@ func ChecksForks(conf props.Map) bool {
 	return !strings.EqualFold(strings.TrimSpace(conf.Get("oozie.wf.validate.ForkJoin")), "false")
 }
 
-// Reparse returns the definition of a stored run, which was valid when the run began.
+// Reparse returns the definition of a stored run. It was valid when the run began, so a check that has
+// since become stricter does not count against it.
 func Reparse(inputs *workflow.Inputs) (*model.Workflow, error) {
 	definition, problems := oozie.ReadWorkflow(inputs.File, inputs.Definition, false)
-	return definition, problems.Err()
+	if definition == nil {
+		return nil, problems
+	}
+	return definition, nil
 }

@@ -107,6 +107,22 @@ func (m *Masker) Values(text string) string {
 	return m.replacer.Replace(text)
 }
 
+// Whole returns how much of text can be masked now. The rest may be the start of a secret whose end has yet to be read.
+func (m *Masker) Whole(text string) int {
+	for cut := m != nil; cut; {
+		cut = false
+		for _, value := range m.values {
+			for length := min(len(value)-1, len(text)); length > 0 && !strings.HasSuffix(text, value); length-- {
+				if strings.HasSuffix(text, value[:length]) {
+					text, cut = text[:len(text)-length], true
+					break
+				}
+			}
+		}
+	}
+	return len(text)
+}
+
 // HoldsMask reports whether text has had a secret hidden in it. A longer row of stars is a user's own.
 func HoldsMask(text string) bool {
 	for stars := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '*' }) {

@@ -46,3 +46,14 @@ func TestArgument(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretIsNeverCutInTwo(t *testing.T) {
+	masker := secret.NewMasker(props.Map{"a.password": "abab", "b.password": "hunter2"})
+	const text = "x hunter2 abab hunt ab"
+	for cut := range len(text) {
+		whole := masker.Whole(text[:cut])
+		if got := masker.Values(text[:whole]) + masker.Values(text[whole:]); got != "x ***** ***** hunt ab" {
+			t.Errorf("read up to %d: got %q", cut, got)
+		}
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/home"
+	"github.com/howdah-dev/howdah/internal/settings"
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/store"
 )
@@ -42,6 +44,9 @@ func copyHome(ctx context.Context, from, to home.Home, frozenBecause string) (er
 	if ifExists(to.ServerDatabase()) != "" {
 		return fmt.Errorf("%s already holds a server's database, which is never overwritten; choose a new folder", to.Dir)
 	}
+	if log := ifExists(to.ServerDatabase() + "-wal"); log != "" {
+		return fmt.Errorf("%s is part of another database, and would corrupt this one; move the whole of %s away", log, to.ServerDir())
+	}
 	release, err := to.HoldServer(ctx)
 	if err != nil {
 		return err
@@ -54,6 +59,12 @@ func copyHome(ctx context.Context, from, to home.Home, frozenBecause string) (er
 	source, target := from.ForServer().Attempts(), to.ForServer().Attempts()
 	runs, err := os.ReadDir(source)
 	err = errors.Join(ignoreMissing(err), copyFile(ctx, from.Settings(), to.Settings()), copyFile(ctx, from.Token(), to.Token()))
+	config, _ := settings.Read(from.Settings(), DefaultParallel) // its mounts need not exist here
+	for _, file := range []string{config.TLS.Certificate, config.TLS.Key} {
+		if name, inHome := strings.CutPrefix(file, from.Dir+"/"); inHome {
+			err = errors.Join(err, copyFile(ctx, file, filepath.Join(to.Dir, name)))
+		}
+	}
 	for _, run := range runs {
 		files, _ := os.ReadDir(filepath.Join(source, run.Name())) // it may have been purged meanwhile
 		for _, file := range files {

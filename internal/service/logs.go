@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -158,7 +157,7 @@ func checkStepName(state workflow.State, name string) error {
 	return err
 }
 
-// copy writes what is new in a log. Where there are secrets it stops at the last whole line, so as not to cut one in two.
+// copy writes what is new in a log. It never cuts a secret in two.
 func (l *logStream) copy(log *attemptLog) error {
 	file, err := os.Open(log.file)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -173,8 +172,8 @@ func (l *logStream) copy(log *attemptLog) error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if lines := bytes.LastIndexAny(buffer[:size], "\r\n") + 1; log.masker != nil && (err == nil && lines > 0 || err != nil && l.Follow && !log.ended) {
-			size = lines
+		if whole := log.masker.Whole(string(buffer[:size])); err == nil && whole > 0 || err != nil && l.Follow && !log.ended {
+			size = whole
 		}
 		if size == 0 {
 			return nil

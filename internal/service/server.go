@@ -136,9 +136,8 @@ func stepEnvironment(extra []string) []string {
 func (s *Server) newID() string { return home.ServerID(int(s.counter.Add(1)-1), s.Started) }
 
 func (s *Server) observe(changes []workflow.Change) {
-	if s.commits.Add(1); s.failing.Swap(nil) != nil {
-		s.log.Info("the store works again")
-	}
+	s.commits.Add(1)
+	s.recovered()
 	for _, change := range changes {
 		if run := change.Record; change.RecordChanged && run.Code != "" && run.Ending == "" {
 			s.log.Warn("run "+strings.ToLower(string(run.Status)), "id", run.ID, "name", run.Name, "code", run.Code, "cause", run.Message)
@@ -154,7 +153,30 @@ func (s *Server) persist(_ int, err error) bool {
 }
 
 // Load says how busy the server is. It fails until the server has picked up its runs, and while its store is failing.
-func (s *Server) Load(ctx context.Context) (engine.Load, error) { return s.engine.Load(ctx) }
+func (s *Server) Load(ctx context.Context) (engine.Load, error) {
+	if err := s.trouble(ctx); err != nil {
+		return engine.Load{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return s.engine.Load(ctx)
+}
+
+// trouble returns why the store is failing, if it is. With no commit to go by since it last failed, it tries a write.
+func (s *Server) trouble(ctx context.Context) error {
+	if s.failing.Load() == nil {
+		return nil
+	}
+	err := s.store.Probe(ctx)
+	if err == nil {
+		s.recovered()
+	}
+	return err
+}
+
+func (s *Server) recovered() {
+	if s.failing.Swap(nil) != nil {
+		s.log.Info("the store works again")
+	}
+}
 
 // Oozie's system modes. In either of the last two, nothing can be changed through the API; in safe mode no step starts either.
 const (
@@ -179,6 +201,9 @@ func (s *Server) SetMode(ctx context.Context, caller Caller, mode string) error 
 	return s.engine.Pause(ctx, mode == ModeSafe)
 }
 
+// killPatience is how long the reply to a kill waits for the run to end.
+const killPatience = 10 * time.Second
+
 // Tell starts, suspends, resumes or kills a run. An action that does not apply to it does nothing, as in Oozie.
 func (s *Server) Tell(ctx context.Context, caller Caller, id, action string) error {
 	event, ok := map[string]workflow.Event{
@@ -190,7 +215,17 @@ func (s *Server) Tell(ctx context.Context, caller Caller, id, action string) err
 	if !ok {
 		return Refusef("E0303", "a workflow has no action %q; it takes start, suspend, resume, kill and rerun", action)
 	}
-	return s.engine.Tell(ctx, id, event, caller.audit(action))
+	if err := s.engine.Tell(ctx, id, event, caller.audit(action)); err != nil || action != "kill" {
+		return err
+	}
+	// Scripts rerun a job as soon as they have killed it, so the reply waits for its processes to die.
+	for began, pause := time.Now(), time.Millisecond; time.Since(began) < killPatience; pause = min(2*pause, 50*time.Millisecond) {
+		if run, err := s.runs.Record(ctx, id); err != nil || run.Status.Over() {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return nil
 }
 
 // TellAll suspends, resumes or kills those in a page of runs that it applies to, and returns them.
@@ -207,7 +242,9 @@ func (s *Server) TellAll(ctx context.Context, caller Caller, action string, filt
 	if err != nil {
 		return nil, err
 	}
-	page = slices.DeleteFunc(page, func(run workflow.Record) bool { return !slices.Contains(applies, run.Status) })
+	page = slices.DeleteFunc(page, func(run workflow.Record) bool {
+		return !slices.Contains(applies, run.Status) && (!run.Queued || action != "suspend")
+	})
 	var together errgroup.Group // so that they share commits
 	together.SetLimit(256)
 	for i, run := range page {

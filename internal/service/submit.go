@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -85,13 +86,12 @@ func realConf(inputs *workflow.Inputs) props.Map {
 
 // unmask puts back the secrets that ShownConf hid. A mask that it cannot account for is refused, never used as a password.
 func (s *Server) unmask(ctx context.Context, caller Caller, given props.Map, source string) error {
-	if marked := given.Get(maskedProperty); marked != "" {
-		source = marked
-	}
+	marked := given.Get(maskedProperty)
+	source = cmp.Or(marked, source)
 	delete(given, maskedProperty)
 	var original, shown props.Map
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !secret.HoldsMask(given[name]) {
+		if !strings.Contains(given[name], secret.Mask) {
 			continue
 		}
 		if original == nil && source != "" {
@@ -103,10 +103,11 @@ func (s *Server) unmask(ctx context.Context, caller Caller, given props.Map, sou
 				original, shown = realConf(state.Inputs), ShownConf(state)
 			}
 		}
-		if strings.TrimSpace(shown[name]) != strings.TrimSpace(given[name]) {
+		if strings.TrimSpace(shown[name]) == strings.TrimSpace(given[name]) {
+			given[name] = original[name]
+		} else if secret.HoldsMask(given[name]) || marked != "" {
 			return Refusef("E0307", "the property %s holds a masked secret (%s) that stands for no value of yours; give its real value", name, secret.Mask)
 		}
-		given[name] = original[name]
 	}
 	return nil
 }
@@ -190,6 +191,9 @@ func (s *Server) rerun(ctx context.Context, caller Caller, state workflow.State,
 	}
 	asUser(given, state.User)
 	failedOnly := strings.EqualFold(given.Get(failNodesProperty), "true")
+	if text := given.Get(failNodesProperty); !failedOnly && text != "" && !strings.EqualFold(text, "false") {
+		return Refusef("E0303", "%s is %q, neither true nor false", failNodesProperty, text)
+	}
 	from, skip := given.Get(FromProperty), process.List(given.Get(skipNodesProperty))
 	if len(skip) > 0 && (failedOnly || from != "") {
 		return Refusef("E0404", "give only one of %s and %s", skipNodesProperty, failNodesProperty)
@@ -202,7 +206,7 @@ func (s *Server) rerun(ctx context.Context, caller Caller, state workflow.State,
 	if err != nil {
 		return err
 	}
-	opened.Inputs.Inherited, opened.Inputs.Secrets = state.Inputs.Inherited, state.Inputs.Secrets
+	opened.Inputs.Inherited = state.Inputs.Inherited
 	event := workflow.Rerun{Inputs: opened.Inputs, Afresh: !failedOnly && from == "", Skip: skip}
 	if event.From, err = actionNamed(opened.Definition, from); err != nil {
 		return err

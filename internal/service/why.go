@@ -48,8 +48,8 @@ func (s Inspector) Why(ctx context.Context, idOrName string) (*Explanation, erro
 			e.Reasons = []string{"No process is running it. To carry on: howdah run --resume " + id}
 			return e, nil
 		}
-		if trouble := s.server.failing.Load(); trouble != nil {
-			e.Reasons = append(e.Reasons, fmt.Sprintf("Nothing can move until the server's store works again: %v.", *trouble))
+		if trouble := s.server.trouble(ctx); trouble != nil {
+			e.Reasons = append(e.Reasons, fmt.Sprintf("Nothing can move until the server's store works again: %v.", trouble))
 		}
 	}
 	err = s.explain(ctx, e, report.State, "")

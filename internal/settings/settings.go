@@ -54,7 +54,8 @@ func (a *Age) UnmarshalText(text []byte) error {
 		count, err = strconv.ParseUint(days, 10, 16)
 		duration = time.Duration(count) * 24 * time.Hour
 	}
-	if string(text) != "forever" && (err != nil || duration <= 0) {
+	// 3m could be minutes or months.
+	if string(text) != "forever" && (err != nil || duration <= 0 || strings.HasSuffix(string(text), "m")) {
 		return fmt.Errorf("retention.keep is %q; write it like 90d or 12h, or as forever", text)
 	}
 	*a = Age(duration)

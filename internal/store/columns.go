@@ -24,7 +24,7 @@ func runColumns(r *workflow.Record) []column {
 		{"parent_id", &r.ParentID}, {"parent_seq", &r.ParentSeq},
 		{"status", (*string)(&r.Status)}, {"ending", (*string)(&r.Ending)}, {"rerun", &r.Rerun},
 		{"created_ms", (*instant)(&r.Created)}, {"started_ms", (*instant)(&r.Started)}, {"ended_ms", (*instant)(&r.Ended)},
-		{"modified_ms", (*instant)(&r.Modified)}, {"mending", &r.Mending}, {"queued", &r.Queued},
+		{"modified_ms", (*instant)(&r.Modified)}, {"queued", &r.Queued},
 		{"group_name", (*rawText)(&r.Group)}, {"external_id", (*rawText)(&r.ExternalID)}, {"app_path", (*rawText)(&r.AppPath)},
 		{"code", &r.Code}, {"message", (*rawText)(&r.Message)},
 	}
@@ -45,7 +45,7 @@ func inputsColumns(r *workflow.Record, in *workflow.Inputs) []column {
 func stepColumns(r *workflow.Record, s *workflow.Step) []column {
 	return []column{
 		{"run_id", &r.ID}, {"seq", &s.Seq}, {"node", &s.Node}, {"type", &s.Type},
-		{"status", (*string)(&s.Status)}, {"rerun", &s.Rerun}, {"superseded", &s.Superseded},
+		{"status", (*string)(&s.Status)}, {"rerun", &s.Rerun}, {"superseded", &s.Superseded}, {"mendable", &s.Mendable},
 		{"retries", &s.Retries}, {"user_retries", &s.UserRetries}, {"user_retry_max", &s.UserRetryMax},
 		{"user_retry_ns", (*int64)(&s.UserRetryInterval)},
 		{"due_ms", (*instant)(&s.Due)}, {"started_ms", (*instant)(&s.Started)}, {"ended_ms", (*instant)(&s.Ended)},

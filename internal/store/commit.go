@@ -85,3 +85,12 @@ func (s *Store) putRecord(ctx context.Context, tx *sql.Tx, record *workflow.Reco
 	}
 	return s.count(ctx, tx, record.ID, 1)
 }
+
+// Probe makes a synced write that changes nothing.
+func (s *Store) Probe(ctx context.Context) error {
+	return s.transact(context.WithoutCancel(ctx), func(tx *sql.Tx) error {
+		_, up := tx.ExecContext(ctx, "UPDATE leader SET term = term + 1")
+		_, down := tx.ExecContext(ctx, "UPDATE leader SET term = term - 1")
+		return errors.Join(up, down)
+	})
+}

@@ -55,7 +55,7 @@ func sample(id string) workflow.State {
 	return workflow.State{
 		Record: workflow.Record{
 			ID: id, Name: odd, User: odd, ParentID: "p", ParentSeq: 3, Status: workflow.Running, Ending: workflow.Killed,
-			Group: odd, AppPath: odd, ExternalID: odd, Mending: true, Modified: at(6), Created: at(1), Started: at(2), Code: "E0729", Message: odd,
+			Group: odd, AppPath: odd, ExternalID: odd, Modified: at(6), Created: at(1), Started: at(2), Code: "E0729", Message: odd,
 		},
 		Inputs: &workflow.Inputs{
 			AppPath: odd, File: odd + "f", Definition: []byte(odd), Given: conf, Conf: props.Map{"c": odd}, Defaults: props.Map{"d": "1"},
@@ -63,7 +63,7 @@ func sample(id string) workflow.State {
 		},
 		Steps: []*workflow.Step{
 			{
-				Seq: 1, Node: "a", Type: "shell", Status: workflow.StepError, Rerun: 1, Superseded: true, Retries: 2, UserRetries: 3, UserRetryMax: 4, UserRetryInterval: time.Hour,
+				Seq: 1, Node: "a", Type: "shell", Status: workflow.StepError, Rerun: 1, Superseded: true, Mendable: true, Retries: 2, UserRetries: 3, UserRetryMax: 4, UserRetryInterval: time.Hour,
 				Due: at(3), Started: at(4), Ended: at(5), Place: "h/b", Transition: "t", ExternalID: "x", ExternalStatus: "y",
 				ErrorCode: "1", ErrorMessage: odd, Conf: odd, Output: []byte(strings.Repeat(odd, 200_000)),
 			},

@@ -12,7 +12,8 @@ func (e Rerun) apply(r *Run) {
 	if !r.Status.Over() {
 		return
 	}
-	stale := e.stale(r)
+	again := r.definition.Reach([]*model.Node{r.definition.Node(e.From)}, model.AnyEdge)
+	stale := e.stale(r, again)
 	for _, step := range r.Steps {
 		switch {
 		case step.Superseded:
@@ -23,18 +24,25 @@ func (e Rerun) apply(r *Run) {
 			r.reroute(step)
 		}
 	}
-	from := r.current[e.From]
-	r.Mending = !e.Afresh && (from == nil || from.Status != StepOK)
+	for name, step := range r.children {
+		// What follows a repeated step may get other input, so nothing that it did before can be kept.
+		if mendable := !e.Afresh && step.Status != StepOK && (name == e.From || !again[r.definition.Node(name)]); mendable != step.Mendable {
+			step.Mendable = mendable
+			r.changed(step)
+		}
+	}
+	// Kept steps still hold the old secrets.
+	inputs := *e.Inputs
+	inputs.Secrets = r.Inputs.Masker().With(inputs.Secrets).Known()
 	r.Rerun++
-	r.Inputs, r.Status, r.Ended, r.Code, r.Message = e.Inputs, Prep, time.Time{}, "", ""
+	r.Inputs, r.Status, r.Ended, r.Code, r.Message = &inputs, Prep, time.Time{}, "", ""
 	r.index()
 	r.describe()
 	Start{}.apply(r)
 }
 
-func (e Rerun) stale(r *Run) map[*Step]bool {
+func (e Rerun) stale(r *Run, again map[*model.Node]bool) map[*Step]bool {
 	stale := r.staleSteps()
-	again := r.definition.Reach([]*model.Node{r.definition.Node(e.From)}, model.AnyEdge)
 	skipped := map[string]bool{}
 	for _, name := range e.Skip {
 		skipped[name] = true

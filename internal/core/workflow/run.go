@@ -3,6 +3,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -125,7 +126,8 @@ func (l Link) apply(r *Run) {
 }
 
 func (s Suspend) apply(r *Run) {
-	if r.moving() {
+	if r.moving() || r.Queued {
+		r.Queued = false
 		r.suspend("", s.Reason)
 	}
 }
@@ -134,7 +136,7 @@ func (Resume) apply(r *Run) {
 	if r.Status != Suspended || r.Ending != "" {
 		return
 	}
-	r.Status, r.Code, r.Message = Running, "", ""
+	r.Status, r.Started, r.Code, r.Message = Running, cmp.Or(r.Started, r.now), "", ""
 	r.result.RecordChanged = true
 	r.walk()
 }
@@ -148,12 +150,19 @@ func (k Kill) apply(r *Run) {
 // describe copies into the run's own row what lists show of its inputs.
 // A name that cannot be evaluated stays as written, as in Oozie.
 func (r *Run) describe() {
-	name, err := r.definition.Name.Eval(r.newEvaluator(nil).env)
+	var unknowing *secret.Masker
+	// Only what comes from a secret is masked: a password such as "hive" must not blot out a name such as hive-load.
+	env := r.newEvaluator(nil).env
+	env.Variable = func(name string) (string, bool) {
+		value, ok := r.property(name)
+		return unknowing.Value(name, value), ok
+	}
+	name, err := r.definition.Name.Eval(env)
 	if err != nil {
 		name = r.definition.Name.Source()
 	}
 	conf := r.Inputs.Conf
-	r.Name, r.AppPath = r.masker.Text(name), r.masker.Text(r.Inputs.AppPath)
+	r.Name, r.AppPath = unknowing.Text(name), unknowing.Text(r.Inputs.AppPath)
 	r.User, r.Group, r.ExternalID = conf.Get("user.name"), Group(conf), conf.Get("oozie.wf.external.id")
 	r.result.RecordChanged, r.result.InputsChanged = true, true
 }

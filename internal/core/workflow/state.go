@@ -44,8 +44,6 @@ type Record struct {
 	Ending Status
 	// Rerun counts from 0, as wf:run() does.
 	Rerun int
-	// Mending is true in a rerun that repeats only what failed, and so does the same in its sub-workflows.
-	Mending bool
 	// Queued is true for a run that has been started, but waits on disk for its turn.
 	Queued bool
 	// Modified is when this row last changed, which a step's change alone does not do.
@@ -103,6 +101,8 @@ type Step struct {
 	Status     StepStatus
 	Rerun      int
 	Superseded bool
+	// Mendable is true if a rerun is to repeat only what failed in this step's sub-workflow, rather than start a new one.
+	Mendable bool
 	// Retries counts earlier tries that met a transient fault, and UserRetries those that met an error.
 	Retries, UserRetries, UserRetryMax int
 	UserRetryInterval                  time.Duration

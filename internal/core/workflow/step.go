@@ -139,7 +139,7 @@ func (r *Run) launch(a *activity) {
 	}
 	if prior := r.children[step.Node]; prior == step {
 		attempt.Child = step.ExternalID
-	} else if prior != nil && prior.Rerun < r.Rerun && r.Mending && prior.Status != StepOK {
+	} else if prior != nil && prior.Mendable {
 		attempt.PriorChild = prior.ExternalID
 	}
 	a.phase, a.task, a.answers = executing, nil, nil
