@@ -65,7 +65,7 @@ func measureHistory(binary, dir string, r *report) (err error) {
 	for _, query := range []string{
 		"info", "", "offset=900000", "filter=status=SUCCEEDED", "filter=status=KILLED;status=FAILED", "filter=status=RUNNING",
 		"filter=name=load-N", "filter=user=user7;status=KILLED", "filter=text=d-N", "filter=text=load", "filter=startcreatedtime=-30d",
-		"filter=name=load-N;startcreatedtime=-60d", "filter=text=load;startcreatedtime=-60d", "filter=user=user7;sortby=lastModifiedTime",
+		"filter=name=load-N;startcreatedtime=-60d", "filter=text=load;startcreatedtime=-60d", "filter=text=d-1;startcreatedtime=-60d", "filter=user=user7;sortby=lastModifiedTime",
 	} {
 		times := make([]time.Duration, 200)
 		for i := range times {

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/home"
 )
@@ -90,15 +92,18 @@ func (f *folders) close() {
 }
 
 func isUntouched(dir string) bool {
-	var folder, conf syscall.Stat_t
-	if syscall.Lstat(dir, &folder) != nil || folder.Mode != syscall.S_IFDIR|0o700 ||
-		syscall.Lstat(filepath.Join(dir, action.ConfFile), &conf) != nil || conf.Mode != syscall.S_IFREG|0o600 || conf.Nlink != 1 {
-		return false
-	}
-	listing, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
-	names, _ := listing.Readdirnames(2)
-	return listing.Close() == nil && len(names) == 1
+	defer func() { _ = unix.Close(fd) }()
+	var folder, conf unix.Stat_t
+	if unix.Fstat(fd, &folder) != nil || folder.Mode != unix.S_IFDIR|0o700 ||
+		unix.Fstatat(fd, action.ConfFile, &conf, unix.AT_SYMLINK_NOFOLLOW) != nil || conf.Mode != unix.S_IFREG|0o600 || conf.Nlink != 1 {
+		return false
+	}
+	var listing [2048]byte // room for the dots, the configuration and any one more name
+	size, err := unix.ReadDirent(fd, listing[:])
+	_, count, _ := unix.ParseDirent(listing[:max(size, 0)], -1, nil)
+	return err == nil && count == 1
 }

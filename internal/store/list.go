@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -136,6 +137,15 @@ func (l *lister) number(from string, f Filter, more string) (n int) {
 func (l *lister) count(f Filter) int {
 	const counted = "coalesce(sum(n), 0) FROM run_counts"
 	named, timed := f.Names != nil || f.Text != "", !f.From.IsZero() || !f.To.IsZero()
+	if named && timed && f.IDs == nil {
+		// Names that rule nothing out can go, which brings the hourly counts into play.
+		always, unnamed := f, f
+		always.From, always.To, unnamed.Names, unnamed.Text = time.Time{}, time.Time{}, nil, ""
+		with := l.count(always)
+		if always.Names, always.Text = nil, ""; with == l.count(always) {
+			return l.count(unnamed)
+		}
+	}
 	if f.IDs != nil || named && timed {
 		return l.number("count(*) FROM runs"+l.index(l.narrowest(f), f), f, "")
 	}
@@ -176,10 +186,12 @@ func (l *lister) narrowest(f Filter) (column string) {
 	if f.IDs != nil {
 		return "id"
 	}
+	candidates := f.lists()
+	maps.DeleteFunc(candidates, func(_ string, values *[]string) bool { return *values == nil || len(*values) > maxRanges })
 	fewest := math.MaxInt
-	for candidate, values := range f.lists() {
-		if *values == nil || len(*values) > maxRanges {
-			continue
+	for candidate, values := range candidates {
+		if len(candidates) == 1 {
+			return candidate
 		}
 		var alone Filter
 		*alone.lists()[candidate] = *values

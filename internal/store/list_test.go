@@ -38,7 +38,7 @@ func matches(f store.Filter, r workflow.Record) bool {
 
 func testFilters(t *testing.T, open func() *store.Store) {
 	s, luck := open(), rand.New(rand.NewPCG(1, 2))
-	names, users := []string{"load", "load-2", "订单%", "report"}, []string{"ann", "loader", "bo"}
+	names, users := []string{"load", "load-2", "订单o%", "report"}, []string{"ann", "loader", "bo"}
 	statuses := []string{"PREP", "RUNNING", "SUSPENDED", "SUCCEEDED", "SUCCEEDED", "KILLED", "FAILED"}
 	pick := func(from []string) string { return from[luck.IntN(len(from))] }
 	moment := func() time.Time { return epoch.Add(time.Duration(luck.IntN(30)) * 20 * time.Minute) }
@@ -73,7 +73,7 @@ func testFilters(t *testing.T, open func() *store.Store) {
 		case 0:
 			f.IDs = []string{"007", "150", "none"}
 		case 1, 2:
-			f.Text = pick([]string{"load", "%", "rep", "007", "nothing"})
+			f.Text = pick([]string{"load", "o", "%", "rep", "007", "nothing"})
 		}
 		want := slices.DeleteFunc(slices.Clone(runs), func(r workflow.Record) bool { return !matches(f, r) })
 		slices.SortFunc(want, func(a, b workflow.Record) int {

@@ -13,13 +13,13 @@ import (
 
 // entry is what is known of one key. Each change appends the whole entry as a line of JSON.
 type entry struct {
-	Key   string        `json:"key"`
-	Began time.Time     `json:"began"`
+	Key   string        `json:"key,omitzero"`
+	Began time.Time     `json:"began,omitzero"`
 	PID   int           `json:"pid,omitzero"`
 	Born  time.Duration `json:"born,omitzero"`
 	Exit  *Exit         `json:"exit,omitzero"`
-	// Forgotten is true on a line that cancels the earlier ones.
-	Forgotten bool `json:"forgotten,omitzero"`
+	// Forgets, on a line with no key of its own, cancels the earlier lines of these keys.
+	Forgets []string `json:"forgets,omitzero"`
 }
 
 // journal passes claims and exit statuses from one supervisor to the next. It is not synced:
@@ -46,18 +46,20 @@ func openJournal(name string) (*journal, map[string]entry, error) {
 	for line := range bytes.SplitSeq(content, []byte("\n")) {
 		var e entry
 		if json.Unmarshal(line, &e) == nil { // a power cut or a full disk can tear a line
-			if entries[e.Key] = e; e.Forgotten {
-				delete(entries, e.Key)
-			}
+			entries[e.Key] = e
 			j.note(e, append([]byte{'\n'}, line...))
 		}
 	}
+	maps.DeleteFunc(entries, func(key string, _ entry) bool { return j.latest[key] == nil })
 	return j, entries, err
 }
 
 func (j *journal) note(e entry, line []byte) {
-	if j.lines, j.latest[e.Key] = j.lines+1, line; e.Forgotten {
-		delete(j.latest, e.Key)
+	if j.lines++; e.Key != "" {
+		j.latest[e.Key] = line
+	}
+	for _, key := range e.Forgets {
+		delete(j.latest, key)
 	}
 }
 

@@ -15,6 +15,9 @@ var (
 	errBroken       = errors.New("the connection to the supervisor broke")
 )
 
+// forgetAtOnce is how many forgotten keys share one line of the journal.
+const forgetAtOnce = 64
+
 // link is one connection to a supervisor, shared by all the commands in flight.
 type link struct {
 	conn   net.Conn
@@ -25,7 +28,7 @@ type link struct {
 
 	mu      sync.Mutex
 	waiting map[string]chan reply
-	// forgotten rides along with the next request, which saves waking the supervisor.
+	// forgotten rides along with a later request, which saves waking the supervisor.
 	forgotten []string
 }
 
@@ -81,7 +84,9 @@ func (l *link) send(r request) {
 	l.sending.Lock()
 	defer l.sending.Unlock()
 	l.mu.Lock()
-	r.Forget, l.forgotten = l.forgotten, nil
+	if len(l.forgotten) >= forgetAtOnce {
+		r.Forget, l.forgotten = l.forgotten, nil
+	}
 	l.mu.Unlock()
 	if l.encoder.Encode(r) != nil {
 		l.close() // which receive reports to every caller

@@ -109,8 +109,8 @@ func (s *supervisor) tell(message any) {
 func (s *supervisor) handle(r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, key := range r.Forget {
-		if s.entries[key].Exit != nil && s.journal.append(entry{Key: key, Forgotten: true}) == nil {
+	if len(r.Forget) > 0 && s.journal.append(entry{Forgets: r.Forget}) == nil {
+		for _, key := range r.Forget {
 			delete(s.entries, key)
 		}
 	}
