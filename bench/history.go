@@ -63,7 +63,7 @@ func measureHistory(binary, dir string, r *report) (err error) {
 	r.row("\n1,000,000 finished runs\tp99 ms\tlimit\t")
 	r.atMost("start-up", milliseconds(s.ready), 1000)
 	for _, query := range []string{
-		"info", "", "offset=900000", "filter=status=SUCCEEDED", "filter=status=KILLED;status=FAILED", "filter=status=RUNNING",
+		"info", "", "offset=500000", "filter=status=SUCCEEDED", "filter=status=KILLED;status=FAILED", "filter=status=RUNNING",
 		"filter=name=load-N", "filter=user=user7;status=KILLED", "filter=text=d-N", "filter=text=load", "filter=startcreatedtime=-30d",
 		"filter=name=load-N;startcreatedtime=-60d", "filter=text=load;startcreatedtime=-60d", "filter=text=d-1;startcreatedtime=-60d", "filter=user=user7;sortby=lastModifiedTime",
 	} {

@@ -94,7 +94,7 @@ func (s Reader) List(ctx context.Context, f Filter, offset, limit int) (page []w
 		f = l.simplify(f)
 		// Knowing the total also lets the search stop at the last match, rather than at the last run.
 		if total = l.count(f); l.err == nil && total > offset {
-			page = l.page(f, offset, min(limit, total-offset))
+			page = l.page(f, offset, min(limit, total-offset), total)
 		}
 		return l.err
 	})
@@ -215,15 +215,19 @@ func (l *lister) index(column string, f Filter) string {
 }
 
 // page reads the newest matches of each value of the narrowest column, each from its own range of an index, and merges them.
-func (l *lister) page(f Filter, offset, limit int) []workflow.Record {
+func (l *lister) page(f Filter, offset, limit, total int) []workflow.Record {
 	const sortable = 5000
 	column, key := l.narrowest(f), "created_ms"
 	if f.ByModified {
-		if key = "modified_ms"; column != "id" && l.count(f) > sortable {
+		if key = "modified_ms"; column != "id" && total > sortable {
 			column = ""
 		}
 	}
-	order := " ORDER BY " + key + " DESC, id DESC"
+	newestFirst := " ORDER BY " + key + " DESC, id DESC"
+	order := newestFirst
+	if fromOldest := total - offset - limit; fromOldest < offset && offset > 0 {
+		order, offset = " ORDER BY "+key+", id", fromOldest // the page is nearer that end
+	}
 	q := &query{Reader: l.Reader}
 	pick := func(part Filter) string {
 		return "SELECT id, " + key + " FROM runs" + l.index(column, f) + q.where(part)
@@ -240,7 +244,7 @@ func (l *lister) page(f Filter, offset, limit int) []workflow.Record {
 		}
 		statement = strings.Join(ranges, " UNION ALL ")
 	}
-	page, err := records(l.ctx, l.tx, fmt.Sprintf("WHERE id IN (SELECT id FROM (%s%s LIMIT %d OFFSET %d) AS page)%s", statement, order, limit, offset, order), q.args...)
+	page, err := records(l.ctx, l.tx, fmt.Sprintf("WHERE id IN (SELECT id FROM (%s%s LIMIT %d OFFSET %d) AS page)%s", statement, order, limit, offset, newestFirst), q.args...)
 	if l.err == nil {
 		l.err = err
 	}

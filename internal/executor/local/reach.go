@@ -94,6 +94,7 @@ func (e *Executor) startSupervisor(lock *os.File, deadline time.Time) (*link, er
 	defer closeQuietly(null)
 	// os/exec would first fork once more, to probe the kernel.
 	pid, err := syscall.ForkExec(self, []string{self, SupervisorCommand, e.dir}, &syscall.ProcAttr{
+		Env:   []string{"GOMAXPROCS=1"}, // until it is busy; see handle
 		Files: []uintptr{null.Fd(), null.Fd(), crashes.Fd(), lock.Fd(), theirs.Fd()},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -28,6 +29,7 @@ type supervisor struct {
 	mu      sync.Mutex
 	entries map[string]entry
 	running map[string]*attempt
+	busy    bool
 	client  *gob.Encoder // nil while nobody is connected
 }
 
@@ -130,6 +132,11 @@ func (s *supervisor) handle(r request) {
 			a.entry = entry{Key: r.Key, Began: time.Now()}
 		}
 		s.entries[r.Key], s.running[r.Key] = a.entry, a
+		// One step at a time goes faster with no second thread to wake, and many go faster with it.
+		if len(s.running) > 2 && !s.busy {
+			s.busy = true
+			runtime.SetDefaultGOMAXPROCS()
+		}
 		go s.oversee(a, r.Command, claimed)
 	}
 	if r.WantBegan {
