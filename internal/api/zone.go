@@ -27,7 +27,7 @@ func ParseZone(name string) (*time.Location, error) {
 		}
 	}
 	javaNames := map[string]string{
-		"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo", "ECT": "Europe/Paris",
+		"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo",
 		"IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney",
 	}
 	zone, err := time.LoadLocation(cmp.Or(javaNames[name], name))
