@@ -165,11 +165,13 @@ func (e *Engine) turn(ctx, storeCtx context.Context) error {
 
 // gather waits a moment for more events while steps are queueing and most slots are still busy.
 // The machine has work enough then, and a commit that several steps share leaves it more time for that.
+// A caller that waits for its reply is never kept.
 func (e *Engine) gather() {
-	if !e.slots.Saturated() {
+	worthIt := func() bool { return e.slots.Saturated() && len(e.batch.replies) == 0 }
+	if !worthIt() {
 		return
 	}
-	for enough := time.After(gatherTime); e.slots.Saturated(); {
+	for enough := time.After(gatherTime); worthIt(); {
 		select {
 		case handle := <-e.inbox:
 			handle()
