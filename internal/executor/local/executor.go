@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
+	"github.com/howdah-dev/howdah/internal/executor/slack"
 )
 
 // maxReconnects bounds how often one command puts up with its supervisor dying.
@@ -36,6 +37,7 @@ type Executor struct {
 // New returns an executor whose supervisor keeps its files in dir, which only its owner may read.
 // Its commands inherit the given environment.
 func New(dir string, environment []string) (*Executor, error) {
+	slack.Relax()
 	host, hostErr := os.Hostname()
 	boot, bootErr := proctree.BootID()
 	environment = slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {

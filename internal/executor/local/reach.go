@@ -6,8 +6,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor/slack"
 )
 
 const (
@@ -92,11 +96,14 @@ func (e *Executor) startSupervisor(lock *os.File, deadline time.Time) (*link, er
 		return nil, err
 	}
 	defer closeQuietly(null)
-	// os/exec would first fork once more, to probe the kernel.
-	pid, err := syscall.ForkExec(self, []string{self, SupervisorCommand, e.dir}, &syscall.ProcAttr{
-		Env:   []string{"GOMAXPROCS=1"}, // until it is busy; see handle
-		Files: []uintptr{null.Fd(), null.Fd(), crashes.Fd(), lock.Fd(), theirs.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
+	var pid int
+	slack.Relaxed(func() {
+		// os/exec would first fork once more, to probe the kernel.
+		pid, err = syscall.ForkExec(self, []string{self, SupervisorCommand, e.dir}, &syscall.ProcAttr{
+			Env:   []string{"GOMAXPROCS=" + strconv.Itoa(max(4, runtime.NumCPU()))}, // a fork holds one up until the exec
+			Files: []uintptr{null.Fd(), null.Fd(), crashes.Fd(), lock.Fd(), theirs.Fd()},
+			Sys:   &syscall.SysProcAttr{Setsid: true},
+		})
 	})
 	if closeQuietly(theirs); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
+	"github.com/howdah-dev/howdah/internal/executor/slack"
 )
 
 // reaper collects every child of the supervisor, the orphans that it adopts included.
@@ -26,7 +27,9 @@ func newReaper() *reaper {
 func (r *reaper) start(path string, args []string, attr *syscall.ProcAttr) (int, <-chan syscall.WaitStatus, error) {
 	r.forking.RLock()
 	defer r.forking.RUnlock()
-	pid, err := syscall.ForkExec(path, args, attr)
+	var pid int
+	var err error
+	slack.Usual(func() { pid, err = syscall.ForkExec(path, args, attr) })
 	if err != nil {
 		return 0, nil, err
 	}

@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
 )
@@ -29,13 +31,13 @@ type supervisor struct {
 	mu      sync.Mutex
 	entries map[string]entry
 	running map[string]*attempt
-	busy    bool
 	client  *gob.Encoder // nil while nobody is connected
 }
 
 // Supervise is the whole life of a supervisor. It ends the process once it has neither client nor attempt.
 func Supervise(dir string) error {
 	syscall.CloseOnExec(lockDescriptor)
+	closeStrays()
 	// Whoever kills every howdah process by name means the engine. The signals are caught
 	// rather than ignored because commands would inherit the ignoring.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
@@ -66,6 +68,18 @@ func Supervise(dir string) error {
 		s.serve(conn)
 		if conn, err = listener.Accept(); err != nil {
 			return err
+		}
+	}
+}
+
+// closeStrays closes what whoever started Howdah left open, such as a lock or a pipe, which would otherwise
+// outlive it here and in every command. Go's own descriptors all close on exec.
+func closeStrays() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > connectionDescriptor && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			_ = unix.Close(fd)
 		}
 	}
 }
@@ -132,11 +146,6 @@ func (s *supervisor) handle(r request) {
 			a.entry = entry{Key: r.Key, Began: time.Now()}
 		}
 		s.entries[r.Key], s.running[r.Key] = a.entry, a
-		// One step at a time goes faster with no second thread to wake, and many go faster with it.
-		if len(s.running) > 2 && !s.busy {
-			s.busy = true
-			runtime.SetDefaultGOMAXPROCS()
-		}
 		go s.oversee(a, r.Command, claimed)
 	}
 	if r.WantBegan {
