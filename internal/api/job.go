@@ -99,9 +99,7 @@ func newAction(runID string, step *workflow.Step, masker *secret.Masker, zone *t
 		ExternalID: nullable(step.ExternalID), ExternalStatus: nullable(step.ExternalStatus), TrackerURI: nullable(step.Host()),
 		Conf: step.Conf, ToString: fmt.Sprintf("Action name[%s] status[%s]", step.Node, step.Status),
 	}
-	if output, err := props.Parse(string(step.Output)); err == nil {
-		action.Data = nullable(props.Format(masker.Properties(output)))
-	}
+	action.Data = nullable(props.Format(masker.Properties(step.Data())))
 	return action
 }
 

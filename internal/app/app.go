@@ -89,10 +89,7 @@ func ReadDefaults(ctx context.Context, resolver storage.Resolver, dir storage.Pa
 	resolver.Default = dir.Root()
 	defaults := props.Map{}
 	var problems diag.List
-	for location := range strings.SplitSeq(locations+",config-default.xml", ",") {
-		if location = strings.TrimSpace(location); location == "" {
-			continue
-		}
+	for _, location := range append(props.List(locations), "config-default.xml") {
 		file, err := resolver.ResolveFrom(dir, location)
 		if err != nil {
 			problems.Errorf(diag.Pos{}, "E0904", "%s: %v", property, err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/home"
-	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/secret"
 )
 
@@ -150,8 +149,8 @@ func (p *progress) Changed(changes []workflow.Change) {
 
 func (p *progress) follow(run string, step *workflow.Step) {
 	key, name := stepKey{run, step.Seq}, p.prefix[run]+step.Node
-	if step.Type == model.SubWorkflowType && step.ExternalID != "" {
-		p.prefix[step.ExternalID] = name + "/"
+	if child := step.Child(); child != "" {
+		p.prefix[child] = name + "/"
 	}
 	before := p.open[key].Status
 	if step.Status.Over() {

@@ -76,8 +76,8 @@ func (e *Engine) rejoin(a *attempt) {
 }
 
 func (e *Engine) stop(run *liveRun, seq int) {
-	if step := run.Steps[seq-1]; step.Type == model.SubWorkflowType && step.ExternalID != "" {
-		e.killChild(step.ExternalID)
+	if child := run.Steps[seq-1].Child(); child != "" {
+		e.killChild(child)
 		return
 	}
 	e.afterCommit(func() {

@@ -169,23 +169,18 @@ func (e *Engine) commit(ctx context.Context) error {
 			e.drop(run)
 		}
 	}
-	var err error
 	if len(changes) > 0 {
-		if err = e.Store.Commit(ctx, changes); err == nil {
-			e.failures = 0
+		if err := e.Store.Commit(ctx, changes); err != nil {
+			e.batch.replies = b.replies // they are told once the trouble is known
+			return err
 		}
+		e.failures = 0
 	}
-	if err == nil {
-		for _, effect := range b.afterCommit {
-			effect()
-		}
-		if len(changes) > 0 && e.Observe != nil {
-			e.Observe(changes)
-		}
+	for _, effect := range b.afterCommit {
+		effect()
 	}
-	if err != nil {
-		e.batch.replies = b.replies // they are told once the trouble is known
-		return err
+	if len(changes) > 0 && e.Observe != nil {
+		e.Observe(changes)
 	}
 	for _, reply := range b.replies {
 		reply <- nil

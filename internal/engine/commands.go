@@ -76,8 +76,8 @@ func (e *Engine) tellFamily(id string, event workflow.Event) {
 	}
 	e.send(id, event)
 	for _, step := range run.Steps {
-		if step.Type == model.SubWorkflowType && step.Status == workflow.StepRunning {
-			e.tellFamily(step.ExternalID, event)
+		if step.Status == workflow.StepRunning {
+			e.tellFamily(step.Child(), event)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/howdah-dev/howdah/internal/el"
 )
@@ -34,4 +35,15 @@ func Merge(layers ...Map) Map {
 		maps.Copy(merged, layer)
 	}
 	return merged
+}
+
+// List splits a comma-separated list, and leaves out what is empty.
+func List(text string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }

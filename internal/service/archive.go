@@ -56,8 +56,7 @@ func (s *Server) writeArchive(archive *zip.Writer, state workflow.State, audit [
 	steps := make([]step, len(state.Steps))
 	var err error
 	for i, stored := range state.Steps {
-		output, _ := props.Parse(string(stored.Output)) // an attempt whose output is unreadable has failed
-		steps[i] = step{stored, masker.Properties(output)}
+		steps[i] = step{stored, masker.Properties(stored.Data())}
 		if log := ifExists(s.Home.Attempt(state.ID, stored.Seq, stored.Node).Log()); log != "" && err == nil {
 			err = add("logs/"+filepath.Base(log), func(out io.Writer) error {
 				source := &attemptLog{file: log, masker: masker}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -58,7 +57,7 @@ func copyHome(ctx context.Context, from, to home.Home, frozenBecause string) (er
 	}
 	source, target := from.ForServer().Attempts(), to.ForServer().Attempts()
 	runs, err := os.ReadDir(source)
-	err = errors.Join(ignoreMissing(err), copyFile(ctx, from.Settings(), to.Settings()), copyFile(ctx, from.Token(), to.Token()))
+	err = errors.Join(storage.IgnoreMissing(err), copyFile(ctx, from.Settings(), to.Settings()), copyFile(ctx, from.Token(), to.Token()))
 	config, _ := settings.Read(from.Settings(), DefaultParallel) // its mounts need not exist here
 	for _, file := range []string{config.TLS.Certificate, config.TLS.Key} {
 		if name, inHome := strings.CutPrefix(file, from.Dir+"/"); inHome {
@@ -108,12 +107,5 @@ func copyFile(ctx context.Context, from, to string) error {
 		return err
 	}
 	_, err = storage.LocalPath(from).CopyTo(ctx, out, math.MaxInt64)
-	return errors.Join(ignoreMissing(err), out.Close())
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return errors.Join(storage.IgnoreMissing(err), out.Close())
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/diag"
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
@@ -31,7 +31,7 @@ func lintActions(ctx context.Context, definition *model.Workflow, inputs *workfl
 			if !slices.Contains([]string{"file", "archive", "job-xml", "script", "app-path"}, element.Name) {
 				continue
 			}
-			for _, item := range process.List(preview.Known(element.Text)) {
+			for _, item := range props.List(preview.Known(element.Text)) {
 				location, _, _ := strings.Cut(item, "#")
 				if missing, file := isMissing(ctx, resolver, dir, location); missing {
 					problems.Warnf(element.Pos, "W0006", "action %q: the <%s> %s is not there%s", node.Name, element.Name, location, suggestFile(ctx, file))

@@ -119,8 +119,8 @@ func (l *logStream) pick(ctx context.Context, id, prefix string, first bool) (ov
 			}
 		}
 		log := l.seen[file]
-		if hasChild(step) && !log.ended {
-			childOver, err := l.pick(ctx, step.ExternalID, prefix+step.Node+"/", first)
+		if step.Child() != "" && !log.ended {
+			childOver, err := l.pick(ctx, step.Child(), prefix+step.Node+"/", first)
 			if err != nil {
 				return false, err
 			}
@@ -180,7 +180,10 @@ func (l *logStream) copy(log *attemptLog) error {
 		}
 		text := log.masker.Values(string(buffer[:size]))
 		if l.last != log && (l.last != nil || l.AllTries || !strings.HasPrefix(log.title+" ", l.Step+" ")) {
-			text = map[bool]string{true: "\n"}[l.midLine] + "==> " + log.title + " <==\n" + text
+			text = "==> " + log.title + " <==\n" + text
+			if l.midLine {
+				text = "\n" + text
+			}
 		}
 		l.last, l.midLine, log.offset = log, !strings.HasSuffix(text, "\n"), log.offset+int64(size)
 		if _, err := io.WriteString(l.out, text); err != nil {

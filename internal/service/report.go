@@ -62,8 +62,8 @@ func (r reporter) addFailures(ctx context.Context, report *Report, state workflo
 			continue
 		}
 		before := len(report.Failures)
-		if hasChild(step) && (failed || step.Status == workflow.StepRunning) {
-			child, err := r.runs.Load(ctx, step.ExternalID)
+		if step.Child() != "" && (failed || step.Status == workflow.StepRunning) {
+			child, err := r.runs.Load(ctx, step.Child())
 			if err == nil {
 				err = r.addFailures(ctx, report, child, prefix+step.Node+"/")
 			}
@@ -82,10 +82,6 @@ func (r reporter) addFailures(ctx context.Context, report *Report, state workflo
 	return nil
 }
 
-func hasChild(step *workflow.Step) bool {
-	return step.Type == model.SubWorkflowType && step.ExternalID != ""
-}
-
 // logMasker knows every secret that a run's steps may have been handed: in properties, in captured output, or in the definition itself.
 func logMasker(state workflow.State) *secret.Masker {
 	found := props.Map{}
@@ -95,8 +91,7 @@ func logMasker(state workflow.State) *secret.Masker {
 		}
 	}
 	for _, step := range state.Steps {
-		output, _ := props.Parse(string(step.Output)) // an attempt whose output is unreadable has failed
-		for name, value := range output {
+		for name, value := range step.Data() {
 			add(name, value)
 		}
 	}

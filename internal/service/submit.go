@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/diag"
@@ -40,7 +39,11 @@ func (s *Server) Submit(ctx context.Context, caller Caller, given props.Map, sta
 		return "", err
 	}
 	id := s.newID()
-	return id, s.engine.Submit(ctx, id, opened.Definition, opened.Inputs, start, caller.audit(map[bool]string{false: "submit", true: "run"}[start]))
+	operation := "submit"
+	if start {
+		operation = "run"
+	}
+	return id, s.engine.Submit(ctx, id, opened.Definition, opened.Inputs, start, caller.audit(operation))
 }
 
 // Check does all that Submit does, short of creating the run.
@@ -194,7 +197,7 @@ func (s *Server) rerun(ctx context.Context, caller Caller, state workflow.State,
 	if text := given.Get(failNodesProperty); !failedOnly && text != "" && !strings.EqualFold(text, "false") {
 		return Refusef("E0303", "%s is %q, neither true nor false", failNodesProperty, text)
 	}
-	from, skip := given.Get(FromProperty), process.List(given.Get(skipNodesProperty))
+	from, skip := given.Get(FromProperty), props.List(given.Get(skipNodesProperty))
 	if len(skip) > 0 && (failedOnly || from != "") {
 		return Refusef("E0404", "give only one of %s and %s", skipNodesProperty, failNodesProperty)
 	}

@@ -90,8 +90,8 @@ func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.S
 	for _, step := range state.Steps {
 		name := prefix + step.Node
 		switch {
-		case step.Status == workflow.StepRunning && hasChild(step):
-			child, err := s.runs.Load(ctx, step.ExternalID)
+		case step.Status == workflow.StepRunning && step.Child() != "":
+			child, err := s.runs.Load(ctx, step.Child())
 			if err == nil {
 				err = s.explain(ctx, e, child, name+"/")
 			}

@@ -39,7 +39,7 @@ func (p Path) Glob(ctx context.Context) ([]Path, error) {
 	pattern := p.escapeExisting(ctx)
 	if pattern == "" {
 		if _, err := p.FS.Lstat(ctx, p.Name); err != nil {
-			return nil, ignoreMissing(err)
+			return nil, IgnoreMissing(err)
 		}
 		return []Path{p}, nil
 	}
@@ -83,7 +83,8 @@ func (p Path) escapeExisting(ctx context.Context) string {
 	return p.relative()
 }
 
-func ignoreMissing(err error) error {
+// IgnoreMissing returns nil for an error that only says that a file is not there.
+func IgnoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

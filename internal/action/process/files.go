@@ -11,19 +11,9 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
-
-// List splits a comma-separated list of paths.
-func List(text string) []string {
-	var items []string
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
 
 // files lists what goes in the working folder. A file that the action names wins over a library of the same name.
 func files(ctx context.Context, call *action.Call) ([]action.File, error) {
@@ -33,7 +23,7 @@ func files(ctx context.Context, call *action.Call) ([]action.File, error) {
 		if field.Name != "file" && field.Name != "archive" {
 			continue
 		}
-		for _, item := range List(field.Text()) {
+		for _, item := range props.List(field.Text()) {
 			file, err := named(ctx, call, item)
 			if err != nil {
 				return nil, err
@@ -72,7 +62,7 @@ func named(ctx context.Context, call *action.Call, item string) (action.File, er
 // libraries lists the files in the application's lib folder and in each oozie.libpath, but not in folders below.
 func libraries(ctx context.Context, call *action.Call) ([]storage.Path, error) {
 	var found []storage.Path
-	for _, location := range List("lib," + call.Conf.Get("oozie.launcher.oozie.libpath") + "," + call.Job.Get("oozie.libpath")) {
+	for _, location := range props.List("lib," + call.Conf.Get("oozie.launcher.oozie.libpath") + "," + call.Job.Get("oozie.libpath")) {
 		dir, err := call.Paths.Resource(ctx, location)
 		if err != nil {
 			return nil, err

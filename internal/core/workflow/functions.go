@@ -176,7 +176,7 @@ func (r *Run) output(step *Step) el.Value {
 		return nil
 	}
 	if r.outputs[step] == nil {
-		parsed, _ := props.Parse(string(step.Output)) // an attempt whose output is unreadable has failed
+		parsed := step.Data()
 		r.masker = r.masker.With(parsed)
 		r.outputs[step] = make(el.Map, len(parsed))
 		for name, value := range parsed {

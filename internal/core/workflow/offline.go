@@ -24,9 +24,6 @@ func NewPreview(definition *model.Workflow, inputs *Inputs, answer func(Question
 	return Preview{run: run, answer: answer}
 }
 
-// Name returns the workflow's evaluated name.
-func (p Preview) Name() string { return p.run.Name }
-
 // Task returns what an action would be handed.
 func (p Preview) Task(action *model.Action) (*model.Task, error) {
 	return answering(p.run, p.answer, func(e *evaluator) (*model.Task, error) { return e.task(action) })

@@ -57,7 +57,7 @@ func (r *Run) index() {
 	r.masker = r.Inputs.Masker()
 	r.current, r.children, r.outputs, r.lastError = map[string]*Step{}, map[string]*Step{}, map[*Step]el.Map{}, nil
 	for _, step := range r.Steps {
-		if step.Type == model.SubWorkflowType && step.ExternalID != "" {
+		if step.Child() != "" {
 			r.children[step.Node] = step
 		}
 		if step.Superseded {

@@ -126,6 +126,20 @@ func (s *Step) IsAction() bool { return s.Type != decisionType && s.Type[0] != '
 // IsDecision reports whether the step is a decision node's.
 func (s *Step) IsDecision() bool { return s.Type == decisionType }
 
+// Child returns the id of the sub-workflow that the step has started, or "".
+func (s *Step) Child() string {
+	if s.Type != model.SubWorkflowType {
+		return ""
+	}
+	return s.ExternalID
+}
+
+// Data returns what the step captured.
+func (s *Step) Data() props.Map {
+	data, _ := props.Parse(string(s.Output)) // an attempt whose output is unreadable has failed
+	return data
+}
+
 // Host returns the machine part of the step's place.
 func (s *Step) Host() string {
 	host, _, _ := strings.Cut(s.Place, "/")

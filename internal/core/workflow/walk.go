@@ -3,9 +3,10 @@ package workflow
 import (
 	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 )
 
 // arrival is a path of the run reaching a node.
@@ -77,12 +78,7 @@ func (r *Run) arrive(node *model.Node, in *scope) {
 const suspendProperty = "oozie.suspend.on.nodes"
 
 func (r *Run) pausesAt(node *model.Node) bool {
-	for name := range strings.SplitSeq(r.Inputs.Conf[suspendProperty], ",") {
-		if name = strings.TrimSpace(name); name == "*" || name == node.Name {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(props.List(r.Inputs.Conf[suspendProperty]), func(name string) bool { return name == "*" || name == node.Name })
 }
 
 // depart sends a path on from a step that has ended.
