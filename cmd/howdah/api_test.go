@@ -66,7 +66,10 @@ func TestAPI(t *testing.T) {
 		{"POST /oozie/v2/jobs", "<configuration/>", `^400 E0405`},
 		{"POST /oozie/v2/jobs", props.FormatXML(props.Map{"oozie.wf.application.path": "/no/such"}), `^400 E0504`},
 		{"POST /oozie/v2/jobs", inline(chainOf(`<ours xmlns="uri:x"/>`), nil), `^400 E0723`},
-		{"POST /oozie/v2/jobs?jobtype=hive", "<configuration/>", `^400 E0723`},
+		{"POST /oozie/v2/jobs?jobtype=hive", props.FormatXML(props.Map{"oozie.hive.script": "select 1"}), `^400 E0723 .*of type hive`},
+		{"POST /oozie/v2/jobs?jobtype=mapreduce", "<configuration/>", `^400 E0723 .*of type map-reduce`},
+		{"POST /oozie/v2/jobs?jobtype=pig", "<configuration/>", `^400 E0401 .*oozie.pig.script`},
+		{"POST /oozie/v2/jobs?jobtype=other", "<configuration/>", `^400 E0303`},
 		{"POST /oozie/v2/validate?file=w.xml", chainOf("<fs/>"), `^200  {"validate":"Valid workflow-app"}`},
 		{"POST /oozie/v2/validate?file=w.xml", chainOf(""), `^400 E0701 .*w.xml:2:1`},
 	} {

@@ -46,10 +46,8 @@ func (a *api) submit(c *call) error {
 	}
 	id := "OK" // what Oozie gives for a dry run
 	switch action, kind := c.param("action"), c.param("jobtype"); {
-	case slices.Contains([]string{"hive", "pig", "sqoop", "mapreduce"}, kind):
-		return service.Refusef("E0723", "this submits a %s action, which this release cannot run", kind)
 	case kind != "" && kind != "wf":
-		return service.Refusef("E0303", "a job of type %q cannot be submitted", kind)
+		id, err = a.Server.SubmitProxy(c.Context(), c.caller, kind, conf)
 	case action == "dryrun":
 		err = a.Server.Check(c.Context(), c.caller, conf)
 	case action == "" || action == "start":

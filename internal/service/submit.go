@@ -46,6 +46,17 @@ func (s *Server) Submit(ctx context.Context, caller Caller, given props.Map, sta
 	return id, s.engine.Submit(ctx, id, opened.Definition, opened.Inputs, start, caller.audit(operation))
 }
 
+// SubmitProxy submits and starts the workflow that a hive, pig, sqoop or mapreduce submission stands for.
+func (s *Server) SubmitProxy(ctx context.Context, caller Caller, kind string, given props.Map) (string, error) {
+	definition, problems := oozie.ProxyDefinition(kind, given)
+	if problems != nil {
+		return "", problems
+	}
+	delete(given, app.PathProperty) // a definition there would win
+	given[inlineProperty] = definition
+	return s.Submit(ctx, caller, given, true)
+}
+
 // Check does all that Submit does, short of creating the run.
 func (s *Server) Check(ctx context.Context, caller Caller, given props.Map) error {
 	_, err := s.openSubmission(ctx, caller, given)
