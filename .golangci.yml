@@ -22,7 +22,13 @@ linters:
     - unparam
     - usetesting
     - wastedassign
+  exclusions:
+    rules:
+      # An event's apply has its interface's signature, whether or not that event can be refused.
+      - {linters: [unparam], path: internal/core/coordinator/, text: \.apply - result 0}
   settings:
+    misspell:
+      ignore-rules: [ect] # Java's name for Paris
     gocyclo:
       min-complexity: 25
     nolintlint:
@@ -39,6 +45,12 @@ linters:
             - github.com/howdah-dev/howdah/internal/diag
             - github.com/howdah-dev/howdah/internal/el
             - github.com/howdah-dev/howdah/internal/props
+        calendar:
+          list-mode: lax
+          files: ["**/internal/calendar/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/calendar
         model:
           list-mode: lax
           files: ["**/internal/model/**", "!$test"]
@@ -47,6 +59,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/diag
             - github.com/howdah-dev/howdah/internal/el
             - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/calendar
         format:
           list-mode: lax
           files: ["**/internal/format/**", "!$test"]
@@ -57,6 +70,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/props
             - github.com/howdah-dev/howdah/internal/model
             - github.com/howdah-dev/howdah/internal/format
+            - github.com/howdah-dev/howdah/internal/calendar
         core:
           list-mode: lax
           files: ["**/internal/core/**", "!$test"]
@@ -67,6 +81,8 @@ linters:
             - github.com/howdah-dev/howdah/internal/props
             - github.com/howdah-dev/howdah/internal/secret
             - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/calendar
+            - github.com/howdah-dev/howdah/internal/core
         engine:
           list-mode: lax
           files: ["**/internal/engine/**", "!$test"]
@@ -74,6 +90,7 @@ linters:
           allow:
             - github.com/howdah-dev/howdah/internal/model
             - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/props
         store:
           list-mode: lax
           files: ["**/internal/store/**", "!$test"]
@@ -84,6 +101,12 @@ linters:
         storage:
           list-mode: lax
           files: ["**/internal/storage/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/storage
+        sensor:
+          list-mode: lax
+          files: ["**/internal/sensor/**", "!$test"]
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/storage
@@ -99,6 +122,15 @@ linters:
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/storage
+        lock:
+          list-mode: lax
+          files: ["**/internal/lock/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/core
+            - github.com/howdah-dev/howdah/internal/engine
+            - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/home
         action:
           list-mode: lax
           files: ["**/internal/action/**", "!$test"]
@@ -121,6 +153,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/format
             - github.com/howdah-dev/howdah/internal/core
             - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/action
         runner:
           list-mode: lax
           files: ["**/internal/runner/**", "!$test"]
@@ -137,6 +170,9 @@ linters:
             - github.com/howdah-dev/howdah/internal/home
             - github.com/howdah-dev/howdah/internal/action
             - github.com/howdah-dev/howdah/internal/app
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/sensor
+            - github.com/howdah-dev/howdah/internal/lock
         service:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]
@@ -157,6 +193,10 @@ linters:
             - github.com/howdah-dev/howdah/internal/app
             - github.com/howdah-dev/howdah/internal/runner
             - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/el
+            - github.com/howdah-dev/howdah/internal/calendar
+            - github.com/howdah-dev/howdah/internal/sensor
+            - github.com/howdah-dev/howdah/internal/lock
         settings:
           list-mode: lax
           files: ["**/internal/settings/**", "!$test"]
@@ -190,6 +230,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/graph
             - github.com/howdah-dev/howdah/internal/auth
             - github.com/howdah-dev/howdah/internal/service
+            - github.com/howdah-dev/howdah/internal/calendar
         client:
           list-mode: lax
           files: ["**/internal/client/**", "!$test"]
@@ -228,7 +269,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/client
             - github.com/howdah-dev/howdah/internal/server
         pure:
-          files: ["**/internal/core/**", "**/internal/model/**", "**/internal/el/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/model/**", "**/internal/el/**", "**/internal/calendar/**", "!$test"]
           deny:
             - {pkg: os, desc: decisions are kept apart from I/O}
             - {pkg: net/http, desc: decisions are kept apart from I/O}

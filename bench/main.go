@@ -20,7 +20,7 @@ import (
 func main() {
 	binary := flag.String("howdah", "./howdah", "the binary to time")
 	parent := flag.String("dir", ".", "where to work; it must be on a real disk, or the syncs cost nothing")
-	only := flag.String("only", "", "time just one part: run, server or history")
+	only := flag.String("only", "", "time just one part: run, server, schedules or history")
 	flag.Parse()
 	dir, err := os.MkdirTemp(*parent, ".bench-")
 	if err == nil {
@@ -29,7 +29,7 @@ func main() {
 	for _, part := range []struct {
 		name    string
 		measure func(binary, dir string, r *report) error
-	}{{"run", measureRun}, {"server", measureServer}, {"history", measureHistory}} {
+	}{{"run", measureRun}, {"server", measureServer}, {"schedules", measureSchedules}, {"history", measureHistory}} {
 		if err == nil && (*only == "" || *only == part.name) {
 			r := &report{tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
 			err = errors.Join(part.measure(*binary, filepath.Join(dir, part.name), r), r.table.Flush())

@@ -31,6 +31,10 @@ func TestEveryReleasedHomeOpensWhole(t *testing.T) {
 	for _, file := range homes {
 		s := unpackHome(t, file).start()
 		jobs := decode[api.Jobs](t, s.call("GET /oozie/v2/jobs", "")).Workflows
+		if file != homes[0] { // format 1 has workflows only
+			jobs = jobs[1:]
+			checkSchedules(t, s)
+		}
 		var statuses []string
 		for _, job := range jobs {
 			statuses = append(statuses, job.Status)
@@ -52,6 +56,25 @@ func TestEveryReleasedHomeOpensWhole(t *testing.T) {
 			t.Errorf("%s: %s %v", file, out, err)
 		}
 	}
+}
+
+func checkSchedules(t *testing.T, s *testServer) {
+	id := decode[map[string]any](t, s.call("GET /howdah/v1/why?run=b", ""))["id"].(string)
+	bundle := decode[api.Bundle](t, s.call("GET /oozie/v2/job/"+id, ""))
+	statuses := func() (all string) {
+		for _, period := range decode[api.Coordinator](t, s.call("GET /oozie/v2/job/"+bundle.Coordinators[0].ID, "")).Actions {
+			all += period.Status + " "
+		}
+		return all
+	}
+	if locks := s.call("GET /howdah/v1/locks", "").body; bundle.Status != "SUSPENDEDWITHERROR" || statuses() != "WAITING SUCCEEDED TIMEDOUT " || !strings.Contains(locks, `"kept","state":"held"`) {
+		t.Fatalf("the bundle is %s, its periods are %s, and the locks %s", bundle.Status, statuses(), locks)
+	}
+	if err := os.Rename(s.home+"/data/01", s.home+"/data/31"); err != nil {
+		t.Fatal(err)
+	}
+	s.call("PUT /oozie/v2/job/"+id+"?action=resume", "")
+	s.await("the backfill", func() bool { return statuses() == "SUCCEEDED SUCCEEDED TIMEDOUT " })
 }
 
 func TestAHomeFromANewerVersionIsRefusedUntouched(t *testing.T) {

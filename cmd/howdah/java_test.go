@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -30,7 +31,7 @@ func TestApachesJavaClient(t *testing.T) {
 			} else {
 				login = []string{"-auth", "BASIC", "-username", "admin", "-password", s.token}
 			}
-			driveWithClient(t, s, func(want, line string) string {
+			oozie := func(want, line string) string {
 				t.Helper()
 				command := exec.CommandContext(t.Context(), "java", slices.Concat(java, []string{"org.apache.oozie.cli.OozieCLI"}, strings.Fields(line)[:1], login, strings.Fields(line)[1:])...)
 				command.Env = append(os.Environ(), "OOZIE_URL="+s.URL)
@@ -42,7 +43,10 @@ func TestApachesJavaClient(t *testing.T) {
 					t.Fatalf("oozie %s: %v\n%s\nwant %q", line, err, out, want)
 				}
 				return string(out)
-			})
+			}
+			if driveWithClient(t, s, oozie); way == "header" {
+				driveSchedulesWithClient(t, s, oozie)
+			}
 		})
 	}
 }
@@ -72,15 +76,51 @@ func driveWithClient(t *testing.T, s *testServer, oozie func(want, line string) 
 		oozie("", "admin "+flag)
 	}
 
-	// Scripts parse this output, so ours must be Apache's to the byte.
-	for _, line := range []string{
-		"job -info ID", "job -info ID -verbose -timezone Asia/Tokyo", "job -info ID@b -verbose", "job -retries ID@b", "job -retries ID@a",
-		"job -log ID", "job -configcontent ID", "jobs", "jobs -verbose", "jobs -filter user=nobody", "jobs -kill -filter name=chain",
-	} {
+	compareOutputs(t, s, oozie, id, "job -info ID", "job -info ID -verbose -timezone Asia/Tokyo", "job -info ID@b -verbose", "job -retries ID@b", "job -retries ID@a",
+		"job -log ID", "job -configcontent ID", "jobs", "jobs -verbose", "jobs -filter user=nobody", "jobs -kill -filter name=chain")
+}
+
+// Scripts parse this output, so ours must be Apache's to the byte.
+func compareOutputs(t *testing.T, s *testServer, oozie func(want, line string) string, id string, lines ...string) {
+	for _, line := range lines {
 		line = strings.Replace(line, "ID", id, 1)
 		ours, err := s.command(strings.Fields(line)...).Output()
 		if theirs := oozie("", line); string(ours) != theirs || err != nil {
 			t.Errorf("%s: %v\nours:\n%s\nApache's:\n%s", line, err, ours, theirs)
 		}
 	}
+}
+
+func driveSchedulesWithClient(t *testing.T, s *testServer, oozie func(want, line string) string) {
+	examples, _ := filepath.Abs("../../examples")
+	data := t.TempDir()
+	settings := " -Ddata=" + data + " -Doozie.coord.application.path=" + examples + "/daily-pipeline"
+	pipeline := "-config " + examples + "/daily-pipeline/job.properties" + settings
+	submit := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(oozie("job: ", line), "job: ")) }
+	await := func(id, status string) {
+		s.await(id+" to be "+status, func() bool {
+			return strings.Contains(s.call("GET /oozie/v2/job/"+id+"?show=status", "").body, `"`+status+`"`)
+		})
+	}
+	id := submit("job -run " + pipeline)
+	s.await("a look", func() bool { return strings.Contains(s.call("GET /oozie/v2/job/"+id, "").body, "03/_SUCCESS") })
+	oozie("Valid", "validate "+examples+"/daily-pipeline/coordinator.xml")
+	oozie("", "job -suspend "+id)
+	oozie("", "job -change "+id+" -value concurrency=2;pausetime=2126-01-01T00:00Z")
+	oozie("", "job -resume "+id)
+	oozie("@3\t2026-08-03 02:00 GMT", "job -kill "+id+" -date 2026-08-03T02:00Z")
+	oozie("@3\t2026-08-03 02:00 GMT\tIGNORED", "job -ignore "+id+" -action 3")
+	compareOutputs(t, s, oozie, id, "job -dryrun "+pipeline, "job -info ID", "job -info ID -verbose -order desc -len 2", "job -info ID@1", "job -missingdeps ID -action 1-2",
+		"job -update ID -dryrun "+pipeline+" -Dnew=1", "job -kill ID -action 3", "job -log ID -action 1", "job -configcontent ID", "jobs -jobtype coordinator -verbose")
+
+	bundle := submit("job -submit -config " + examples + "/bundle/job.properties -DwithTotals=false -Ddata=" + data + " -Doozie.bundle.application.path=" + examples + "/bundle")
+	await(bundle, "SUCCEEDED")
+	await(id, "SUCCEEDED")
+	oozie("@3\t2026-08-03 02:00 GMT", "job -rerun "+id+" -action 1,3 -refresh")
+	await(id, "SUCCEEDED")
+	oozie("Coordinators [extract] of bundle", "job -rerun "+bundle+" -coordinator extract -nocleanup")
+	await(bundle, "SUCCEEDED")
+	compareOutputs(t, s, oozie, id, "job -info ID@1 -allruns", "jobs -jobtype coordinator")
+	compareOutputs(t, s, oozie, bundle, "job -info ID", "jobs -jobtype bundle", "jobs -jobtype bundle -verbose", "jobs -bulk bundle=orders",
+		"jobs -bulk bundle=orders;actionstatus=SUCCEEDED", "jobs -bulk bundle=orders;actionstatus=SUCCEEDED -verbose -len 1")
 }

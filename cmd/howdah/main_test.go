@@ -39,7 +39,7 @@ func runScripts(t *testing.T, dir string) {
 			return os.Mkdir(env.Getenv("HOME"), 0o700)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack, "job": job, "id": id, "until": until,
+			"status": status, "await": await, "dead": dead, "chain": chain, "pack": pack, "job": job, "id": id, "until": until, "touch": touch,
 		},
 	})
 }
@@ -56,7 +56,7 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func eventually(ts *testscript.TestScript, what string, holds func() bool) {
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %s", what)
 		}
@@ -77,9 +77,9 @@ func job(ts *testscript.TestScript, _ bool, args []string) {
 	id(ts, false, nil)
 }
 
-// id: sets $ID to the first run's id that the last command printed.
+// id: sets $ID to the first id that the last command printed.
 func id(ts *testscript.TestScript, _ bool, _ []string) {
-	ts.Setenv("ID", regexp.MustCompile(`\d{7}-\S+-W`).FindString(ts.ReadFile("stdout")))
+	ts.Setenv("ID", regexp.MustCompile(`\d{7}-\S+-[WCB]`).FindString(ts.ReadFile("stdout")))
 }
 
 // until TEXT ARG...: runs `howdah ARG...` until it prints the text.
@@ -87,6 +87,13 @@ func until(ts *testscript.TestScript, _ bool, args []string) {
 	eventually(ts, args[0], func() bool {
 		return ts.Exec("howdah", args[1:]...) == nil && strings.Contains(ts.ReadFile("stdout"), args[0])
 	})
+}
+
+// touch FILE...: makes empty files, and their folders.
+func touch(ts *testscript.TestScript, _ bool, args []string) {
+	for _, file := range args {
+		ts.Check(errors.Join(os.MkdirAll(filepath.Dir(ts.MkAbs(file)), 0o700), os.WriteFile(ts.MkAbs(file), nil, 0o600)))
+	}
 }
 
 // dead FILE...: each file lists pids, and no process has any of them.

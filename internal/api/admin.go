@@ -84,21 +84,27 @@ func (a *api) setMode(c *call) error {
 }
 
 func (a *api) purge(c *call) error {
-	age := time.Duration(a.Server.Settings.Retention.Keep)
-	if text := c.param("wf"); text != "" {
-		days, err := strconv.ParseUint(text, 10, 16)
-		if err != nil {
-			return service.Refusef("E0303", "wf is %q, not a number of days", text)
+	keep := cmp.Or(time.Duration(a.Server.Settings.Retention.Keep), -1)
+	ages := map[string]time.Duration{"wf": keep, "coord": keep, "bundle": keep}
+	for name := range ages {
+		if text := c.param(name); text != "" {
+			days, err := strconv.ParseUint(text, 10, 16)
+			if err != nil {
+				return service.Refusef("E0303", "%s is %q, not a number of days", name, text)
+			}
+			ages[name] = time.Duration(days) * 24 * time.Hour
 		}
-		age = time.Duration(days) * 24 * time.Hour
-	} else if age == 0 {
+	}
+	if max(ages["wf"], ages["coord"], ages["bundle"]) < 0 {
 		return service.Refusef("E0303", "runs are kept forever; say with wf=DAYS which to purge")
 	}
-	count, err := a.Server.Purge(c.Context(), age)
-	if err != nil {
-		return err
+	var runs int
+	var runsErr error
+	if ages["wf"] >= 0 {
+		runs, runsErr = a.Server.Purge(c.Context(), ages["wf"])
 	}
-	return c.reply(http.StatusOK, map[string]any{"purge": "Purge command executed successfully", "purged": count})
+	jobs, err := a.Server.PurgeJobs(c.Context(), ages["coord"], ages["bundle"])
+	return c.replyUnless(cmp.Or(runsErr, err), map[string]any{"purge": "Purge command executed successfully", "purged": runs + jobs})
 }
 
 func (a *api) queueDump(c *call) error {
@@ -120,7 +126,9 @@ type gauge struct {
 
 func (a *api) gauges(c *call) ([]gauge, error) {
 	load, err := a.Server.Load(c.Context())
-	return []gauge{{"howdah_runs_running", load.Runs}, {"howdah_steps_executing", load.Executing}, {"howdah_steps_waiting", load.Waiting}}, err
+	return []gauge{
+		{"howdah_runs_running", load.Runs}, {"howdah_steps_executing", load.Executing}, {"howdah_steps_waiting", load.Waiting}, {"howdah_coordinators_live", load.Schedules},
+	}, err
 }
 
 func (a *api) metrics(c *call) error {

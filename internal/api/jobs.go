@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/calendar"
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/diag"
 	"github.com/howdah-dev/howdah/internal/format/oozie"
@@ -44,12 +46,12 @@ func (a *api) submit(c *call) error {
 	if err != nil {
 		return err
 	}
-	id := "OK" // what Oozie gives for a dry run
+	var id string
 	switch action, kind := c.param("action"), c.param("jobtype"); {
 	case kind != "" && kind != "wf":
 		id, err = a.Server.SubmitProxy(c.Context(), c.caller, kind, conf)
 	case action == "dryrun":
-		err = a.Server.Check(c.Context(), c.caller, conf)
+		id, err = a.Server.Check(c.Context(), c.caller, conf)
 	case action == "" || action == "start":
 		id, err = a.Server.Submit(c.Context(), c.caller, conf, action == "start")
 	default:
@@ -114,22 +116,46 @@ func (c *call) selection() (s selection, err error) {
 	default:
 		err = service.Refusef("E0303", "the job type %q is none of wf, coordinator and bundle", s.kind)
 	}
-	return s, err
+	return s, cmp.Or(err, s.settleFrequency())
+}
+
+// settleFrequency puts a frequency in the unit in which it is stored.
+func (s *selection) settleFrequency() error {
+	f := &s.filter
+	count, err := strconv.Atoi(f.Frequency)
+	unit := strings.ToUpper(strings.TrimSuffix(cmp.Or(f.Unit, "minutes"), "s"))
+	switch {
+	case f.Frequency == "" && f.Unit == "":
+	case err != nil || !slices.Contains(strings.Fields("MINUTE HOUR DAY MONTH"), unit):
+		return service.Refusef("E0420", "frequency takes a number, and unit one of minutes, hours, days and months")
+	case unit == "HOUR":
+		f.Frequency, f.Unit = strconv.Itoa(60*count), "MINUTE"
+	default:
+		f.Unit = unit
+	}
+	return nil
 }
 
 func (s *selection) add(name, value string) (err error) {
 	f := &s.filter
 	lists := map[string]*[]string{"id": &f.IDs, "name": &f.Names, "user": &f.Users, "group": &f.Groups, "status": &f.Statuses}
-	const statuses = "PREP RUNNING SUSPENDED SUCCEEDED KILLED FAILED"
+	statuses, scheduled := coordinator.Statuses, !strings.EqualFold(s.kind, "wf") && !strings.EqualFold(s.kind, "workflow")
+	if !scheduled {
+		statuses = "PREP RUNNING SUSPENDED SUCCEEDED KILLED FAILED"
+	}
 	switch {
 	case value == "":
 		return service.Refusef("E0420", "the filter's part %q is not of the form name=value", name)
-	case name == "status" && s.kind == "wf" && !slices.Contains(strings.Fields(statuses), value):
+	case name == "status" && !slices.Contains(strings.Fields(statuses), value):
 		return service.Refusef("E0420", "the status %q is none of %s", value, statuses)
 	case lists[name] != nil:
 		*lists[name] = append(*lists[name], value)
 	case name == "text" && f.Text == "":
 		f.Text = value
+	case name == "frequency" && scheduled:
+		f.Frequency = value
+	case name == "unit" && scheduled:
+		f.Unit = value
 	case name == "type":
 		s.kind = value
 	case name == "startcreatedtime":
@@ -151,23 +177,24 @@ func filterTime(text string) (time.Time, error) {
 	if count, err := strconv.Atoi(text[:len(text)-1]); err == nil && unit > 0 && count <= 0 {
 		return time.Now().Add(time.Duration(max(count, -int(100*365*24*time.Hour/unit))) * unit), nil
 	}
-	for _, layout := range []string{"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", time.RFC3339} {
-		if t, err := time.Parse(layout, strings.ReplaceAll(text, " ", "+")); err == nil { // a + that was not escaped
-			return t, nil
-		}
+	if t, err := calendar.Parse(strings.ReplaceAll(text, " ", "+")); err == nil { // a + that was not escaped
+		return t, nil
 	}
 	return time.Time{}, service.Refusef("E0420", "the time %q is neither like 2026-08-01T02:00Z nor like -2d, -12h or -30m", text)
 }
 
 func (c *call) replyPage(s selection, page []workflow.Record, total int) error {
-	if s.kind != "wf" {
-		return c.reply(http.StatusOK, map[string]any{"total": 0, "offset": s.offset, "len": s.limit, s.kind + "jobs": []Job{}})
+	return c.reply(http.StatusOK, Jobs{Total: total, Offset: s.offset, Len: s.limit, Workflows: describeAll(page, c.zone, newSummary)})
+}
+
+func (c *call) replyScheduledPage(s selection, page []coordinator.Record, total int) error {
+	reply := map[string]any{"total": total, "offset": s.offset, "len": s.limit}
+	if s.kind == "bundle" {
+		reply["bundlejobs"] = describeAll(page, c.zone, newBundle)
+	} else {
+		reply["coordinatorjobs"] = describeAll(page, c.zone, newCoordinator)
 	}
-	jobs := Jobs{Total: total, Offset: s.offset, Len: s.limit, Workflows: make([]Job, len(page))}
-	for i, run := range page {
-		jobs.Workflows[i] = newSummary(run, c.zone)
-	}
-	return c.reply(http.StatusOK, jobs)
+	return c.reply(http.StatusOK, reply)
 }
 
 func (a *api) list(c *call) error {
@@ -179,11 +206,18 @@ func (a *api) list(c *call) error {
 		return c.reply(http.StatusOK, map[string]string{"id": id})
 	}
 	if c.Form.Has("bulk") {
-		return service.Refusef("E0302", "bulk reports on bundles, and this release runs workflows only")
+		return a.bulk(c)
 	}
 	s, err := c.selection()
 	if err != nil {
 		return err
+	}
+	if s.kind != "wf" {
+		page, total, err := a.Server.Runs().ListJobs(c.Context(), s.kind == "bundle", s.filter, s.offset-1, s.limit)
+		if err != nil {
+			return err
+		}
+		return c.replyScheduledPage(s, page, total)
 	}
 	page, total, err := a.Server.Runs().List(c.Context(), s.filter, s.offset-1, s.limit)
 	if err != nil {
@@ -194,13 +228,19 @@ func (a *api) list(c *call) error {
 
 func (a *api) changeAll(c *call) error {
 	s, err := c.selection()
-	if f := s.filter; err == nil && s.kind == "wf" && len(f.IDs)+len(f.Names)+len(f.Users)+len(f.Groups)+len(f.Statuses)+len(f.Text) == 0 && f.From.IsZero() && f.To.IsZero() {
-		err = service.Refusef("E0420", "changing many jobs at once needs a filter")
+	switch f := s.filter; {
+	case err != nil:
+		return err
+	case len(f.IDs)+len(f.Names)+len(f.Users)+len(f.Groups)+len(f.Statuses)+len(f.Text)+len(f.Frequency) == 0 && f.From.IsZero() && f.To.IsZero():
+		return service.Refusef("E0420", "changing many jobs at once needs a filter")
+	case s.kind != "wf":
+		page, err := a.Server.TellAllScheduled(c.Context(), c.caller, c.param("action"), s.kind == "bundle", s.filter, s.offset-1, s.limit)
+		if err != nil {
+			return err
+		}
+		return c.replyScheduledPage(s, page, len(page))
 	}
-	var page []workflow.Record
-	if err == nil && s.kind == "wf" {
-		page, err = a.Server.TellAll(c.Context(), c.caller, c.param("action"), s.filter, s.offset-1, s.limit)
-	}
+	page, err := a.Server.TellAll(c.Context(), c.caller, c.param("action"), s.filter, s.offset-1, s.limit)
 	if err != nil {
 		return err
 	}

@@ -19,11 +19,7 @@ type logLine struct {
 	level, node, text string
 }
 
-func jobLog(state workflow.State, audit []workflow.Audit) []logLine {
-	var lines []logLine
-	for _, entry := range audit {
-		lines = append(lines, logLine{entry.At, "INFO", "", fmt.Sprintf("%s asked for by %s", entry.Operation, entry.User)})
-	}
+func runLog(state workflow.State) (lines []logLine) {
 	for _, step := range state.Steps {
 		if !step.Started.IsZero() {
 			lines = append(lines, logLine{step.Started, "INFO", step.Node, fmt.Sprintf("Start action [%s@%s] of type %s, run %d, try %d", state.ID, step.Node, step.Type, step.Rerun, step.UserRetries+1)})
@@ -41,19 +37,20 @@ func jobLog(state workflow.State, audit []workflow.Audit) []logLine {
 	if state.Message != "" {
 		last.level, last.text = cmp.Or(map[workflow.Status]string{workflow.Failed: "ERROR"}[state.Status], "WARN"), last.text+": "+state.Message
 	}
-	lines = append(lines, last)
-	slices.SortStableFunc(lines, func(a, b logLine) int { return a.at.Compare(b.at) })
-	return lines
+	return append(lines, last)
 }
 
-func (c *call) showLog(kind string, state workflow.State, audit []workflow.Audit) error {
+// logSubject is the job that a log is of.
+type logSubject struct{ ID, Name, User, Group string }
+
+func (c *call) showLog(kind string, job logSubject, events []logLine, audit []workflow.Audit) error {
 	const layout = "2006-01-02 15:04:05,000"
 	oneLine := strings.NewReplacer("\r", `\r`, "\n", `\n`) // so that users' text cannot forge a line
 	var lines []string
 	if kind == "auditlog" {
 		for _, entry := range audit {
 			lines = append(lines, oneLine.Replace(fmt.Sprintf("%s  INFO oozieaudit - IP [%s], USER [%s], GROUP [%s], APP [%s], JOBID [%s], OPERATION [%s], RESULT [SUCCESS]",
-				entry.At.In(c.zone).Format(layout), entry.Source, entry.User, cmp.Or(state.Group, "null"), state.Name, state.ID, entry.Operation))+"\n")
+				entry.At.In(c.zone).Format(layout), entry.Source, entry.User, cmp.Or(job.Group, "null"), job.Name, job.ID, entry.Operation))+"\n")
 		}
 		return c.send("text/plain;charset=utf-8", []byte(strings.Join(lines, "")))
 	}
@@ -61,13 +58,19 @@ func (c *call) showLog(kind string, state workflow.State, audit []workflow.Audit
 	if err != nil {
 		return err
 	}
-	for _, line := range jobLog(state, audit) {
+	var asked []logLine
+	for _, entry := range audit {
+		asked = append(asked, logLine{entry.At, "INFO", "", fmt.Sprintf("%s asked for by %s", entry.Operation, entry.User)})
+	}
+	events = append(asked, events...)
+	slices.SortStableFunc(events, func(a, b logLine) int { return a.at.Compare(b.at) })
+	for _, line := range events {
 		action := "-"
 		if line.node != "" {
-			action = state.ID + "@" + line.node
+			action = job.ID + "@" + line.node
 		}
 		text := oneLine.Replace(fmt.Sprintf("%s %5s Howdah - USER[%s] GROUP[%s] TOKEN[] APP[%s] JOB[%s] ACTION[%s] %s",
-			line.at.In(c.zone).Format(layout), line.level, state.User, cmp.Or(state.Group, "-"), state.Name, state.ID, action, line.text))
+			line.at.In(c.zone).Format(layout), line.level, job.User, cmp.Or(job.Group, "-"), job.Name, job.ID, action, line.text))
 		if (kind == "log" || line.level != "INFO") && filter.keeps(line.level, text, len(lines)) {
 			lines = append(lines, text+"\n")
 		}
@@ -101,14 +104,6 @@ func readLogFilter(text string) (filter logFilter, err error) {
 
 func (f logFilter) keeps(level, text string, kept int) bool {
 	return (f.levels == "" || strings.Contains(f.levels, level) || f.levels == "ALL") && strings.Contains(text, f.text) && (f.limit <= 0 || kept < f.limit)
-}
-
-func (a *api) why(c *call) error {
-	explanation, err := a.Server.Inspector().Why(c.Context(), c.param("run"))
-	if err != nil {
-		return err
-	}
-	return c.reply(http.StatusOK, explanation)
 }
 
 // startedWriter knows whether it is too late to send an error.

@@ -19,6 +19,9 @@ import (
 
 func (a *api) change(c *call) error {
 	id, action := c.PathValue("id"), c.param("action")
+	if job, _, _ := strings.Cut(id, "@"); service.IsScheduled(job) {
+		return a.changeScheduled(c)
+	}
 	if action != "rerun" {
 		return a.Server.Tell(c.Context(), c.caller, id, action)
 	}
@@ -32,6 +35,9 @@ func (a *api) change(c *call) error {
 func (a *api) show(c *call) error {
 	id, node, isAction := strings.Cut(c.PathValue("id"), "@")
 	what := cmp.Or(c.param("show"), "info")
+	if service.IsScheduled(id) {
+		return a.showScheduled(c, what)
+	}
 	if what == "status" && !isAction {
 		run, err := a.Server.Runs().Record(c.Context(), id)
 		if err != nil {
@@ -56,7 +62,7 @@ func (a *api) show(c *call) error {
 		if err != nil {
 			return err
 		}
-		return c.showLog(what, state, audit)
+		return c.showLog(what, logSubject{state.ID, state.Name, state.User, state.Group}, runLog(state), audit)
 	}
 	return service.Refusef("E0303", "a workflow cannot show %q; it has info, status, definition, log, errorlog, auditlog and graph", what)
 }

@@ -1,14 +1,13 @@
 package api
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"strings"
 	"time"
-	_ "time/tzdata" // for a machine that has no zone files
 	"unicode"
 
+	"github.com/howdah-dev/howdah/internal/calendar"
 	"github.com/howdah-dev/howdah/internal/service"
 )
 
@@ -20,17 +19,7 @@ func ParseZone(name string) (*time.Location, error) {
 	if name == "" || name == "GMT" {
 		return GMT, nil
 	}
-	for _, layout := range []string{"GMT-07:00", "GMT-0700", "GMT-07"} {
-		if t, err := time.Parse(layout, name); err == nil {
-			_, offset := t.Zone()
-			return time.FixedZone(t.Format("GMT-07:00"), offset), nil
-		}
-	}
-	javaNames := map[string]string{
-		"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo",
-		"IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney",
-	}
-	zone, err := time.LoadLocation(cmp.Or(javaNames[name], name))
+	zone, err := calendar.Zone(name)
 	if err != nil {
 		return nil, service.Refusef("E0303", "the time zone %q is not known; see `howdah info -timezones`", name)
 	}

@@ -1,10 +1,11 @@
-// Package app reads an application: a workflow's definition, and the defaults that lie beside it.
+// Package app reads an application: a definition, and the defaults that lie beside it.
 package app
 
 import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/core/workflow"
@@ -16,11 +17,29 @@ import (
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
-// PathProperty is the job property that names the application.
+// PathProperty is the job property that names a workflow's application.
 const PathProperty = "oozie.wf.application.path"
 
-// DefinitionFile is the definition's name in an application's folder.
+// DefinitionFile is a workflow's name in an application's folder.
 const DefinitionFile = "workflow.xml"
+
+// Kind is a kind of application.
+type Kind struct {
+	// Name is also that of the definition in an application's folder, less .xml.
+	Name, PathProperty, defaultsFile string
+}
+
+// The kinds of application.
+var (
+	Workflow    = Kind{"workflow", PathProperty, "config-default.xml"}
+	Coordinator = Kind{"coordinator", "oozie.coord.application.path", "coord-config-default.xml"}
+	Bundle      = Kind{"bundle", "oozie.bundle.application.path", "bundle-config-default.xml"}
+)
+
+// Named returns the kinds whose paths a job's properties give, outermost first.
+func Named(given props.Map) []Kind {
+	return slices.DeleteFunc([]Kind{Bundle, Coordinator, Workflow}, func(kind Kind) bool { return given.Get(kind.PathProperty) == "" })
+}
 
 // App is an application with the properties of one job.
 type App struct {
@@ -30,7 +49,7 @@ type App struct {
 
 // Open reads the application at a folder or a definition file, for a job with the given properties.
 func Open(ctx context.Context, resolver storage.Resolver, at storage.Path, given props.Map) (App, diag.List) {
-	file, data, problems := ReadDefinition(ctx, at)
+	file, data, problems := Workflow.ReadDefinition(ctx, at)
 	if problems != nil {
 		return App{}, problems
 	}
@@ -39,12 +58,12 @@ func Open(ctx context.Context, resolver storage.Resolver, at storage.Path, given
 
 // OpenDefinition is Open for a definition that is already at hand, and need not be in its file.
 func OpenDefinition(ctx context.Context, resolver storage.Resolver, file storage.Path, data []byte, given props.Map) (App, diag.List) {
-	defaults, problems := ReadDefaults(ctx, resolver, file.Dir(), given)
+	defaults, problems := Workflow.ReadDefaults(ctx, resolver, file.Dir(), given)
 	definition, found := oozie.ReadWorkflow(file.OnDisk(), data, ChecksForks(props.Merge(defaults, given)))
 	if problems = append(problems, found...); definition == nil {
 		return App{}, problems
 	}
-	conf, found := Configure(definition, given, defaults)
+	conf, found := Configure(definition.Parameters, given, defaults)
 	return App{definition, &workflow.Inputs{
 		AppPath: conf.Get(PathProperty), File: file.String(), Definition: data,
 		Given: given, Conf: conf, Defaults: defaults, Mounts: props.Map(resolver.Mounts),
@@ -52,13 +71,13 @@ func OpenDefinition(ctx context.Context, resolver storage.Resolver, file storage
 }
 
 // ReadDefinition returns the definition that a folder holds, or that a file is.
-func ReadDefinition(ctx context.Context, at storage.Path) (storage.Path, []byte, diag.List) {
+func (k Kind) ReadDefinition(ctx context.Context, at storage.Path) (storage.Path, []byte, diag.List) {
 	if info, err := at.Stat(ctx); err == nil && info.IsDir() {
-		at = at.Join(DefinitionFile)
+		at = at.Join(k.Name + ".xml")
 	}
 	data, err := at.ReadAll(ctx, xmltree.MaxFileSize)
 	if errors.Is(err, fs.ErrNotExist) {
-		return at, nil, diag.Errorf(diag.Pos{File: at.OnDisk()}, "E0504", "there is no such workflow")
+		return at, nil, diag.Errorf(diag.Pos{File: at.OnDisk()}, "E0504", "there is no such %s", k.Name)
 	}
 	return at, data, Unreadable(at, err)
 }
@@ -78,18 +97,18 @@ func Unreadable(file storage.Path, err error) diag.List {
 	return diag.Errorf(diag.Pos{File: file.OnDisk()}, code, "cannot be read: %v", err)
 }
 
-// ReadDefaults reads the files that oozie.default.configuration.path names, then the folder's own config-default.xml.
-func ReadDefaults(ctx context.Context, resolver storage.Resolver, dir storage.Path, given props.Map) (props.Map, diag.List) {
+// ReadDefaults reads the files that oozie.default.configuration.path names, which is for workflows, then the folder's own.
+func (k Kind) ReadDefaults(ctx context.Context, resolver storage.Resolver, dir storage.Path, given props.Map) (props.Map, diag.List) {
 	const property = "oozie.default.configuration.path"
 	locations := ""
-	if given[property] != "" {
+	if given[property] != "" && k == Workflow {
 		expanded, _ := props.Expand(given) // Configure reports an error
 		locations = expanded.Get(property)
 	}
 	resolver.Default = dir.Root()
 	defaults := props.Map{}
 	var problems diag.List
-	for _, location := range append(props.List(locations), "config-default.xml") {
+	for _, location := range append(props.List(locations), k.defaultsFile) {
 		file, err := resolver.ResolveFrom(dir, location)
 		if err != nil {
 			problems.Errorf(diag.Pos{}, "E0904", "%s: %v", property, err)

@@ -10,22 +10,18 @@ import (
 	"github.com/howdah-dev/howdah/internal/props"
 )
 
-// Configure returns a job's properties: those given, over the defaults, over the workflow's
+// Configure returns a job's properties: those given, over the defaults, over the definition's
 // <parameters>, with variables expanded. As in Oozie, an empty property counts as not set.
-func Configure(definition *model.Workflow, given, defaults props.Map) (props.Map, diag.List) {
+func Configure(parameters []model.Parameter, given, defaults props.Map) (props.Map, diag.List) {
 	declared := props.Map{}
-	for _, parameter := range definition.Parameters {
+	for _, parameter := range parameters {
 		if parameter.HasDefault {
 			declared[parameter.Name] = parameter.Default
 		}
 	}
 	merged := props.Map{}
 	for _, layer := range []props.Map{declared, defaults, given} {
-		for name, value := range layer {
-			if _, set := merged[name]; !set || el.Trim(el.StripGaps(value)) != "" {
-				merged[name] = value
-			}
-		}
+		merged.Overlay(layer)
 	}
 	conf, err := props.Expand(merged)
 	// A value can also turn out empty only once it is expanded.
@@ -51,7 +47,7 @@ func Configure(definition *model.Workflow, given, defaults props.Map) (props.Map
 			problems.Errorf(diag.Pos{}, "E0808", "the property %s would hide the constant of that name; rename it", name)
 		}
 	}
-	for _, parameter := range definition.Parameters {
+	for _, parameter := range parameters {
 		if _, set := conf[parameter.Name]; !set && !parameter.HasDefault {
 			problems.Errorf(parameter.Pos, "E0738", "the parameter %q has no value; give it one with -D %[1]s=...%s",
 				parameter.Name, diag.DidYouMean(parameter.Name, maps.Keys(conf)))

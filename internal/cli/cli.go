@@ -72,10 +72,11 @@ func Main(args []string) int {
 func root() *urfave.Command {
 	root := &urfave.Command{
 		Name:        "howdah",
-		Usage:       "run Apache Oozie workflows, unchanged and durably",
+		Usage:       "run Apache Oozie workflows and schedules, unchanged and durably",
 		Description: "Example:\n\n  howdah run examples/daily-report",
 		Commands: []*urfave.Command{
-			runCommand(), validateCommand(), evalCommand(), serverCommand(), jobCommand(), jobsCommand(), logsCommand(), whyCommand(),
+			runCommand(), validateCommand(), evalCommand(), planCommand(), serverCommand(), jobCommand(), jobsCommand(),
+			backfillCommand(), logsCommand(), whyCommand(), locksCommand(),
 			adminCommand(), infoCommand(), versionCommand(), backupCommand(), restoreCommand(),
 		},
 		Flags: []urfave.Flag{

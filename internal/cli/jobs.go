@@ -23,15 +23,20 @@ func jobsCommand() *urfave.Command {
 		Usage:       "list or change many jobs, as `oozie jobs` does",
 		Description: "Example:\n\n  howdah jobs -filter 'status=KILLED;status=FAILED;startcreatedtime=-1d'",
 		Flags: remoteFlags(slices.Concat(operationFlags(operations), zoneFlags(), pageFlags(), []urfave.Flag{
-			&urfave.StringFlag{Name: "filter", Usage: "pick jobs by `name=value;...`: id, name, user, group, status, text, startcreatedtime, endcreatedtime, sortby"},
-			&urfave.StringFlag{Name: "jobtype", Usage: "list jobs of this `TYPE` (default: wf)"},
+			&urfave.StringFlag{Name: "filter", Usage: "pick jobs by `name=value;...`: id, name, user, group, status, text, startcreatedtime, endcreatedtime, sortby, frequency, unit"},
+			&urfave.StringFlag{Name: "jobtype", Usage: "list jobs of this `TYPE`: wf, coordinator or bundle (default: wf)"},
+			&urfave.StringFlag{Name: "bulk", Usage: "list the actions in bundles, by `bundle=NAME;...`: coordinators, actionstatus, startscheduledtime, endscheduledtime, startcreatedtime, endcreatedtime"},
 		})...),
 		Action: oneOf(operations, func(r remote, _ string) error {
 			t, err := r.tables()
 			if err != nil {
 				return err
 			}
-			return fetch(r, r.selection(http.MethodGet, ""), func(page api.Jobs) string { return t.jobs(page.Workflows) })
+			request := r.selection(http.MethodGet, "")
+			if r.IsSet("bulk") {
+				request.Query.Set("bulk", r.String("bulk"))
+			}
+			return fetch(r, request, t.page)
 		}),
 	}
 }
@@ -49,11 +54,34 @@ func changeAll(action, done string) func(remote, string) error {
 		if err != nil {
 			return err
 		}
-		return fetch(r, r.selection(http.MethodPut, action), func(page api.Jobs) string {
-			if len(page.Workflows) == 0 {
+		return fetch(r, r.selection(http.MethodPut, action), func(p page) string {
+			if len(p.Workflows)+len(p.Coordinators)+len(p.Bundles) == 0 {
 				return "bulk modify command did not modify any jobs"
 			}
-			return "the following jobs have been " + done + "\n" + t.jobs(page.Workflows)
+			return "the following jobs have been " + done + "\n" + t.page(p)
 		})
 	}
+}
+
+// page is a list of any kind of job. Only the kind that was asked for is not nil.
+type page struct {
+	Total        int               `json:"total"`
+	Offset       int               `json:"offset"`
+	Len          int               `json:"len"`
+	Workflows    []api.Job         `json:"workflows,omitzero"`
+	Coordinators []api.Coordinator `json:"coordinatorjobs,omitzero"`
+	Bundles      []api.Bundle      `json:"bundlejobs,omitzero"`
+	Bulk         []api.BulkEntry   `json:"bulkresponses,omitzero"`
+}
+
+func (t tables) page(p page) string {
+	switch {
+	case p.Bulk != nil:
+		return t.bulk(p.Bulk)
+	case len(p.Coordinators) > 0:
+		return t.coordinators(p.Coordinators)
+	case len(p.Bundles) > 0:
+		return t.bundles(p.Bundles)
+	}
+	return t.jobs(p.Workflows)
 }

@@ -70,7 +70,7 @@ func oneOf(operations []operation, otherwise func(remote, string) error) urfave.
 		picked := operation{do: otherwise}
 		var names []string
 		for _, o := range operations {
-			if names = append(names, "-"+o.flag); !command.IsSet(o.flag) {
+			if names = append(names, "-"+o.flag); !command.IsSet(o.flag) || o.flag == "dryrun" && command.IsSet("update") {
 				continue
 			}
 			if picked.flag != "" {

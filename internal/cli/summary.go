@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ func summarise(report *service.Report, homeFlag string, job service.Job) string 
 	var out strings.Builder
 	describeFailures(&out, report.Failures)
 	if report.Status.Over() {
-		fmt.Fprintf(&out, "\n%s %s after %s: %s\n", report.Name, report.Status, formatDuration(report.Ended.Sub(report.Started)), report.Message)
+		fmt.Fprintf(&out, "\n%s %s after %s: %s\n", report.Name, report.Status, formatDuration(report.Ended.Sub(cmp.Or(report.Started, report.Created))), report.Message)
 	} else {
 		fmt.Fprintf(&out, "\n%s is SUSPENDED until the cause is mended.\n", report.Name)
 	}

@@ -16,7 +16,7 @@ import (
 func validateCommand() *urfave.Command {
 	return &urfave.Command{
 		Name:      "validate",
-		Usage:     "check workflow files, or whole trees of them, without running anything",
+		Usage:     "check workflows, coordinators and bundles, or whole trees of them, without running anything",
 		ArgsUsage: "PATH...",
 		Description: "What depends on a property is checked only when -config or -D is given. Warnings do not fail the check.\n\n" +
 			"Example:\n\n  howdah validate apps/ -config job.properties",
@@ -33,13 +33,9 @@ func validate(ctx context.Context, command *urfave.Command) error {
 	if command.NArg() == 0 {
 		return usagef(command, "name a file or a folder to check")
 	}
-	all, err := offlineService(command).Validate(ctx, job, command.Args().Slice())
+	checked, err := offlineService(command).Validate(ctx, job, command.Args().Slice())
 	if err != nil {
 		return err
-	}
-	checked := slices.DeleteFunc(slices.Clone(all), func(c service.Checked) bool { return c.Skipped })
-	if skipped := len(all) - len(checked); skipped > 0 {
-		printLines(os.Stderr, fmt.Sprintf("howdah: %s left unchecked: this release checks workflows only", count(skipped, "coordinator or bundle file")))
 	}
 	if command.Bool("json") {
 		err = printJSON(os.Stdout, verdicts(checked))
@@ -66,9 +62,13 @@ func printVerdicts(checked []service.Checked) {
 			invalid++
 		}
 	}
-	summary := fmt.Sprintf("%s valid", count(len(checked), "workflow"))
+	noun := checked[0].Kind
+	if slices.ContainsFunc(checked, func(c service.Checked) bool { return c.Kind != noun }) {
+		noun = "definition"
+	}
+	summary := fmt.Sprintf("%s valid", count(len(checked), noun))
 	if invalid > 0 {
-		summary = fmt.Sprintf("%d of %s invalid", invalid, count(len(checked), "workflow"))
+		summary = fmt.Sprintf("%d of %s invalid", invalid, count(len(checked), noun))
 	}
 	if warnings > 0 {
 		summary += ", " + count(warnings, "warning")

@@ -17,13 +17,13 @@ import (
 func whyCommand() *urfave.Command {
 	return &urfave.Command{
 		Name: "why", Usage: "say what a job waits for, or why it failed", ArgsUsage: "ID-or-NAME",
-		Description: "A workflow's name means its newest run.\n\nExample:\n\n  howdah why daily-report",
+		Description: "A name means the coordinator or bundle of that name, or else a workflow's newest run.\n\nExample:\n\n  howdah why daily-report",
 		Flags:       remoteFlags(),
 		Action: func(ctx context.Context, command *urfave.Command) error {
 			if command.NArg() != 1 {
 				return usagef(command, "give one job's id or name")
 			}
-			if found, err := offlineService(command).Inspect(command.Args().First(), func(runs service.Inspector) error {
+			if found, err := offlineService(command).Inspect(ctx, command.Args().First(), func(runs service.Inspector) error {
 				explanation, err := runs.Why(ctx, command.Args().First())
 				if err != nil {
 					return err
@@ -49,7 +49,7 @@ func describeExplanation(e service.Explanation) string {
 func logsCommand() *urfave.Command {
 	return &urfave.Command{
 		Name: "logs", Usage: "show what the steps of a job printed", ArgsUsage: "ID-or-NAME [STEP]",
-		Description: "A step in a sub-workflow is named like load/extract.\n\nExample:\n\n  howdah logs daily-report aggregate -f",
+		Description: "A step in a sub-workflow is named like load/extract. For a coordinator, give one of its actions: ID@3.\n\nExample:\n\n  howdah logs daily-report aggregate -f",
 		Flags: remoteFlags(
 			&urfave.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on until the step, or the job, has ended"},
 			&urfave.BoolFlag{Name: "all", Usage: "show earlier tries and reruns too"},
@@ -62,7 +62,7 @@ func logsCommand() *urfave.Command {
 			if id, action, ok := strings.Cut(run, "-W@"); ok && step == "" {
 				run, step = id+"-W", action
 			}
-			if found, err := offlineService(command).Inspect(run, func(runs service.Inspector) error {
+			if found, err := offlineService(command).Inspect(ctx, run, func(runs service.Inspector) error {
 				text, out := io.Pipe()
 				go func() {
 					out.CloseWithError(runs.Logs(ctx, service.LogRequest{Run: run, Step: step, AllTries: command.Bool("all")}, out, nil))

@@ -86,6 +86,18 @@ func toBool(v Value) (bool, error) {
 	return false, fmt.Errorf("%s is neither true nor false", describe(v))
 }
 
+// ToInt reads an argument that Java declares as an int. A fraction is cut off.
+func ToInt(v Value) (int, error) {
+	f, err := toDouble(v)
+	if err == nil && !(math.Abs(f) <= math.MaxInt32) {
+		err = fmt.Errorf("%s is too large", describe(v))
+	}
+	if err != nil {
+		return 0, err
+	}
+	return int(f), nil
+}
+
 func toLong(v Value) (int64, error) {
 	switch v := v.(type) {
 	case nil:

@@ -34,7 +34,7 @@ func (e *Engine) launch(spec *workflow.Attempt) {
 		e.launchChild(spec)
 		return
 	}
-	e.slots.Take(key)
+	e.slots.Take(key, e.ticket(key))
 	e.begin(spec, func(ctx context.Context, a *attempt) func() {
 		outcome := e.Runner.Execute(ctx, spec, a)
 		return func() {
@@ -66,9 +66,9 @@ func (e *Engine) begin(spec *workflow.Attempt, work func(context.Context, *attem
 func (e *Engine) rejoin(a *attempt) {
 	switch {
 	case a.slotBack != nil:
-		e.slots.RequestFirst(a.key)
+		e.slots.RequestFirst(a.key, e.ticket(a.key))
 	case !a.lending && a.Type != model.SubWorkflowType:
-		e.slots.Take(a.key)
+		e.slots.Take(a.key, e.ticket(a.key))
 	}
 	if !a.began.IsZero() {
 		e.send(a.key.run, workflow.Began{Seq: a.key.seq, At: a.began})
@@ -116,7 +116,7 @@ func (a *attempt) Aside(ctx context.Context, work func() error) error {
 	back := make(chan struct{})
 	e.post(func() {
 		a.slotBack = back
-		e.slots.RequestFirst(a.key)
+		e.slots.RequestFirst(a.key, e.ticket(a.key))
 	})
 	select {
 	case <-back:

@@ -35,7 +35,7 @@ func (e *Engine) launchChild(spec *workflow.Attempt) {
 					e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Stopped: true}})
 				default:
 					if err == nil {
-						err = e.startChild(ctx, spec, definition, inputs)
+						err = e.startChild(spec, definition, inputs)
 					}
 					if err != nil {
 						e.send(spec.RunID, workflow.Ended{Seq: spec.Seq, Outcome: workflow.Outcome{Fault: model.AsFault(err, model.SeverityTransient, "JA009")}})
@@ -48,21 +48,21 @@ func (e *Engine) launchChild(spec *workflow.Attempt) {
 
 // startChild starts a new run, or the one that an earlier run of the parent left,
 // so that a rerun repeats only what failed in the child too.
-func (e *Engine) startChild(ctx context.Context, spec *workflow.Attempt, definition *model.Workflow, inputs *workflow.Inputs) (err error) {
+func (e *Engine) startChild(spec *workflow.Attempt, definition *model.Workflow, inputs *workflow.Inputs) (err error) {
 	var child *liveRun
 	var first workflow.Event = workflow.Rerun{Inputs: inputs}
 	if spec.PriorChild != "" {
-		if child, err = e.find(ctx, spec.PriorChild, definition); err != nil {
+		if child, err = e.find(spec.PriorChild, definition); err != nil {
 			return err
 		}
 	}
-	if child == nil || child.Inputs.File != inputs.File {
-		record := workflow.Record{ID: e.NewID(), ParentID: spec.RunID, Created: now()}
+	if child == nil || child.Inputs.File != inputs.File || child.LockState == workflow.LockStuck {
+		record := workflow.Record{ID: e.NewID(), ParentID: spec.RunID, Created: e.now()}
 		child, first = e.adopt(workflow.New(record, definition, inputs)), workflow.Start{}
 	}
 	child.killedByParent = false
 	e.send(child.ID, workflow.Link{ParentID: spec.RunID, ParentSeq: spec.Seq})
-	e.send(spec.RunID, workflow.Began{Seq: spec.Seq, At: now(), ExternalID: child.ID})
+	e.send(spec.RunID, workflow.Began{Seq: spec.Seq, At: e.now(), ExternalID: child.ID})
 	e.send(child.ID, first)
 	if parent := e.runs[spec.RunID]; parent.Status == workflow.Suspended && parent.Code == "" {
 		e.send(child.ID, workflow.Suspend{Reason: parent.Message})
@@ -78,10 +78,7 @@ func (e *Engine) killChild(id string) {
 }
 
 func (e *Engine) tellParent(child *liveRun) {
-	if child.ParentID == "" {
-		return
-	}
-	var outcome workflow.Outcome
+	outcome := workflow.Outcome{Unconfirmed: child.Unconfirmed()}
 	switch {
 	case child.Status == workflow.Succeeded:
 	case child.killedByParent:
@@ -90,6 +87,9 @@ func (e *Engine) tellParent(child *liveRun) {
 		outcome.Fault = &model.Fault{
 			Code:    cmp.Or(child.Code, string(child.Status)),
 			Message: fmt.Sprintf("sub-workflow %s ended %s: %s", child.Name, child.Status, child.Message),
+		}
+		if outcome.Unconfirmed {
+			outcome.Fault.Severity, outcome.Fault.Code = model.SeveritySuspend, workflow.CodeUnknown
 		}
 	}
 	e.send(child.ParentID, workflow.Ended{Seq: child.ParentSeq, Outcome: outcome})

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/howdah-dev/howdah/internal/core/admission"
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/model"
 )
@@ -17,7 +19,7 @@ var ErrNotEnded = errors.New("the run has not ended")
 // Submit creates a run, and starts it if asked to.
 func (e *Engine) Submit(ctx context.Context, id string, definition *model.Workflow, inputs *workflow.Inputs, start bool, by workflow.Audit) error {
 	return e.command(ctx, func() error {
-		run := e.adopt(workflow.New(workflow.Record{ID: id, Created: now()}, definition, inputs))
+		run := e.adopt(workflow.New(workflow.Record{ID: id, Created: e.now()}, definition, inputs))
 		if e.note(run, by); start {
 			e.start(run)
 		} else {
@@ -31,7 +33,7 @@ func (e *Engine) Submit(ctx context.Context, id string, definition *model.Workfl
 // A killed run has ended once its attempts are dead.
 func (e *Engine) Tell(ctx context.Context, id string, event workflow.Event, by workflow.Audit) error {
 	return e.command(ctx, func() error {
-		run, err := e.find(ctx, id, nil)
+		run, err := e.find(id, nil)
 		if err != nil {
 			return err
 		}
@@ -47,23 +49,35 @@ func (e *Engine) Tell(ctx context.Context, id string, event workflow.Event, by w
 	})
 }
 
-// Rerun starts an ended run again under its own id.
-func (e *Engine) Rerun(ctx context.Context, id string, definition *model.Workflow, rerun workflow.Rerun, by workflow.Audit) error {
-	return e.command(ctx, func() error {
-		run, err := e.find(ctx, id, definition)
-		if err == nil && !run.Status.Over() {
-			err = fmt.Errorf("%w: it is %s", ErrNotEnded, run.Status)
+// Rerun starts an ended run again under its own id. For the run of a period, rejoin returns the Rejoin that asks its job.
+func (e *Engine) Rerun(ctx context.Context, id string, definition *model.Workflow, rerun workflow.Rerun, rejoin Command, by workflow.Audit) error {
+	return e.settledCommand(ctx, func() error {
+		run, err := e.find(id, definition)
+		switch {
+		case err != nil:
+			return err
+		case !run.Status.Over():
+			return fmt.Errorf("%w: it is %s", ErrNotEnded, run.Status)
+		case run.LockState == workflow.LockStuck:
+			return errStuck(run)
 		}
-		if err == nil {
-			e.note(run, by)
-			e.send(id, rerun)
+		if job, _, ok := coordinator.SplitPeriodID(run.ParentID); ok {
+			if err := e.commandJob(job, rejoin, workflow.Audit{}); err != nil && !errors.Is(err, workflow.ErrNotStored) { // it may have been purged
+				return err
+			}
 		}
-		return err
+		e.note(run, by)
+		e.send(id, rerun)
+		return nil
 	})
 }
 
+func errStuck(run *liveRun) error {
+	return coordinator.Refusef("E0805", "a process of %s may still be running; make sure that none is, then: howdah locks --release %s", run.ID, run.LockName)
+}
+
 func (e *Engine) note(run *liveRun, by workflow.Audit) {
-	if by.At = now(); by.Operation != "" {
+	if by.At = e.now(); by.Operation != "" {
 		change := e.touch(run)
 		change.Audit = append(change.Audit, by)
 	}
@@ -102,12 +116,15 @@ func (e *Engine) BetweenCommits(ctx context.Context, do func() error) (err error
 }
 
 // Load is how busy an engine is.
-type Load struct{ Runs, Executing, Waiting int }
+type Load struct {
+	Runs, Executing, Waiting, Schedules int
+	Pools                               map[string]admission.Use
+}
 
 // Load returns how busy the engine is.
 func (e *Engine) Load(ctx context.Context) (load Load, err error) {
 	err = e.command(context.WithoutCancel(ctx), func() error {
-		load.Runs = e.busy
+		load.Runs, load.Schedules, load.Pools = e.busy, len(e.jobs), e.slots.Pools()
 		load.Executing, load.Waiting = e.slots.Counts()
 		return nil
 	})
@@ -124,6 +141,11 @@ func (e *Engine) Idle(ctx context.Context) error {
 func (e *Engine) tellIdlers() {
 	if len(e.idlers) == 0 || len(e.attempts) > 0 {
 		return
+	}
+	for _, c := range e.claims {
+		if !c.entered && c.State != workflow.LockStuck {
+			return
+		}
 	}
 	for _, run := range e.runs {
 		if run.asking > 0 || len(run.timers) > 0 {
@@ -148,6 +170,16 @@ func (e *Engine) command(ctx context.Context, do func() error) error {
 		}
 	})
 	return e.await(ctx, reply)
+}
+
+// settledCommand is a command that may read the store, because nothing is waiting to be written to it.
+func (e *Engine) settledCommand(ctx context.Context, do func() error) error {
+	return e.command(ctx, func() error {
+		if err := e.commit(); err != nil {
+			return fmt.Errorf("%w: %w", ErrStore, err)
+		}
+		return do()
+	})
 }
 
 func (e *Engine) await(ctx context.Context, reply chan error) error {

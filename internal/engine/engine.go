@@ -1,4 +1,4 @@
-// Package engine drives runs: one loop feeds events to the core, commits what they changed,
+// Package engine drives runs and schedules: one loop feeds events to the core, commits what they changed,
 // and only then starts their effects.
 package engine
 
@@ -9,19 +9,23 @@ import (
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/core/admission"
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/model"
 )
 
-// Store keeps runs.
+// Store keeps runs and the jobs that start them.
 type Store interface {
 	// Commit stores all the changes or none, durably. After an error either may have happened.
-	Commit(ctx context.Context, changes []workflow.Change) error
+	Commit(ctx context.Context, runs []workflow.Change, jobs ...coordinator.Change) error
 	Load(ctx context.Context, id string) (workflow.State, error)
-	// Live returns the ids of the runs that have started and not ended.
+	// Live returns the ids of the runs that have started and not ended, and of those that have a place in a lock's queue.
 	Live(ctx context.Context) ([]string, error)
 	// Queued returns the ids of the runs that have waited longest for their turn.
 	Queued(ctx context.Context, limit int) ([]string, error)
+	// LiveJobs returns the coordinators and bundles that have not ended.
+	LiveJobs(ctx context.Context) ([]coordinator.State, error)
+	LoadJob(ctx context.Context, id string) (coordinator.State, error)
 }
 
 // Runner does what runs want done. Place and Definition must be quick; the rest is called off the loop.
@@ -51,16 +55,25 @@ type Progress interface {
 type Config struct {
 	Store  Store
 	Runner Runner
-	// Parallel is how many attempts may execute at once.
+	Doors  Doors
+	// Schedules is nil for an engine that runs only workflows.
+	Schedules Schedules
+	// Parallel is how many attempts may execute at once, and Pools how many of those that name each pool.
 	Parallel int
+	Pools    map[string]int
 	// MaxRuns is how many runs may be under way at once. The rest wait on disk. With 0 there is no limit.
 	MaxRuns int
 	// Persist decides whether to try again when the store has failed so many times in a row.
 	Persist func(failures int, err error) bool
-	// NewID names the run of a sub-workflow.
+	// NewID names a run that the engine starts by itself. The id ends in -W.
 	NewID func() string
 	// Observe hears of each commit. It is called on the loop, so it must not block, and must copy what it keeps.
 	Observe func([]workflow.Change)
+	// Alert hears of each alert once it is stored, and Waiting of what keeps a run from its lock. They must not block either.
+	Alert   func(workflow.Alert)
+	Waiting func(reason string)
+	// Clock is the wall clock, if that is not time.Now.
+	Clock func() time.Time
 }
 
 // retryPause is how long the engine leaves a failing store alone.
@@ -88,8 +101,17 @@ type Engine struct {
 	attempts map[stepKey]*attempt
 	families map[string]int // how many runs are in memory under each top-level one
 	slots    *admission.Slots[stepKey]
-	batch    batch
-	idlers   []chan error
+	locks    map[string]*lock
+	claims   map[string]*claim // by run
+	jobs     map[string]*liveJob
+	bundles  map[string]*liveBundle
+	// cleanups holds the end of each job's latest clean-up, which the next one waits for.
+	cleanups map[string]chan struct{}
+	// ctx is for reading the store, and broken is how that failed where no caller could be told. It forces a reload.
+	ctx    context.Context
+	broken error
+	batch  batch
+	idlers []chan error
 	// busy counts the runs that MaxRuns limits, and backlog is true if the store may hold queued ones.
 	busy    int
 	backlog bool
@@ -113,6 +135,11 @@ func New(config Config) *Engine {
 		runs:     map[string]*liveRun{},
 		families: map[string]int{},
 		attempts: map[stepKey]*attempt{},
+		locks:    map[string]*lock{},
+		claims:   map[string]*claim{},
+		jobs:     map[string]*liveJob{},
+		bundles:  map[string]*liveBundle{},
+		cleanups: map[string]chan struct{}{},
 	}
 }
 
@@ -120,11 +147,12 @@ func New(config Config) *Engine {
 // It leaves attempts running: the next engine finds them again.
 func (e *Engine) Run(ctx context.Context) error {
 	defer close(e.stopped)
-	defer e.dropRuns()
-	storeCtx := context.WithoutCancel(ctx) // a commit is never cut short
-	for err := e.reload(storeCtx); ; err = e.reload(storeCtx) {
+	defer e.closeDoors()
+	defer e.dropAll()
+	e.ctx = context.WithoutCancel(ctx) // a commit is never cut short
+	for err := e.reload(); ; err = e.reload() {
 		for e.trouble = nil; err == nil && ctx.Err() == nil; {
-			err = e.turn(ctx, storeCtx)
+			err = e.turn(ctx)
 		}
 		if err == nil || ctx.Err() != nil {
 			return nil
@@ -139,11 +167,11 @@ func (e *Engine) Run(ctx context.Context) error {
 }
 
 // turn commits what has gathered, and then waits for more.
-func (e *Engine) turn(ctx, storeCtx context.Context) error {
-	if err := e.commit(storeCtx); err != nil {
+func (e *Engine) turn(ctx context.Context) error {
+	if err := e.commit(); err != nil {
 		return err
 	}
-	started, err := e.startQueued(storeCtx)
+	started, err := e.startQueued()
 	if err != nil {
 		return err
 	}
@@ -197,23 +225,23 @@ func (e *Engine) sitOut(ctx context.Context) {
 
 // forget drops all that has not been stored.
 func (e *Engine) forget() {
-	e.dropRuns()
+	e.dropAll()
 	for _, reply := range e.batch.replies {
 		reply <- e.trouble
 	}
-	e.batch, e.backlog = batch{}, e.MaxRuns > 0
-	e.slots = admission.NewSlots[stepKey](e.Parallel)
+	e.batch, e.backlog, e.broken = batch{}, e.MaxRuns > 0, nil
+	e.slots = admission.NewSlots[stepKey](e.Parallel, e.Pools)
 }
 
 // reload throws away what is in memory and goes by the store. Attempts in flight carry on.
-func (e *Engine) reload(ctx context.Context) error {
+func (e *Engine) reload() error {
 	e.forget()
-	ids, err := e.Store.Live(ctx)
+	ids, err := e.Store.Live(e.ctx)
 	if err != nil {
 		return fmt.Errorf("list the live runs: %w", err)
 	}
 	for _, id := range ids {
-		if _, err := e.find(ctx, id, nil); err != nil {
+		if _, err := e.find(id, nil); err != nil {
 			return fmt.Errorf("load run %s: %w", id, err)
 		}
 	}
@@ -222,7 +250,11 @@ func (e *Engine) reload(ctx context.Context) error {
 	for _, id := range ids {
 		e.send(id, workflow.Start{})
 	}
+	if err := e.reloadJobs(); err != nil {
+		return fmt.Errorf("load the coordinators: %w", err)
+	}
 	e.deliver()
+	e.orderClaims()
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/app"
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
 	"github.com/howdah-dev/howdah/internal/model"
@@ -22,6 +23,8 @@ import (
 // machine is a store and an executor that outlive engines, on a fake clock.
 // An action <fs><mkdir path="FETCH RUN"/></fs> takes those two durations.
 type machine struct {
+	engine.Store // its coordinators are never asked for
+
 	t  *testing.T
 	mu sync.Mutex
 
@@ -43,7 +46,7 @@ func newMachine(t *testing.T) *machine {
 	}
 }
 
-func (m *machine) Commit(_ context.Context, changes []workflow.Change) error {
+func (m *machine) Commit(_ context.Context, changes []workflow.Change, _ ...coordinator.Change) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.commits++
@@ -163,8 +166,8 @@ func (m *machine) count(change int) {
 	m.most = max(m.most, m.running)
 }
 
-// engine starts an engine, and returns a function that stops it as a crash would.
-func (m *machine) engine(parallel int) (*engine.Engine, func() error) {
+// boot starts an engine, and returns a function that stops it as a crash would.
+func (m *machine) boot(parallel int) (*engine.Engine, func() error) {
 	e := engine.New(engine.Config{Store: m, Runner: m, Parallel: parallel, MaxRuns: 2, Persist: func(failures int, _ error) bool { return failures < m.patience }, NewID: func() string {
 		m.children++
 		return fmt.Sprint("child", m.children)
@@ -199,7 +202,7 @@ func application(t *testing.T, nodes string) (*model.Workflow, *workflow.Inputs)
 }
 
 func (m *machine) run(parallel int, nodes string) (workflow.State, time.Duration) {
-	e, stop := m.engine(parallel)
+	e, stop := m.boot(parallel)
 	definition, inputs := application(m.t, nodes)
 	began := time.Now()
 	if err := errors.Join(e.Submit(m.t.Context(), "run", definition, inputs, true, workflow.Audit{}), e.Idle(m.t.Context()), stop()); err != nil {
@@ -245,7 +248,7 @@ func TestTheEngineGivesUpOnAStoreThatKeepsFailing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMachine(t)
 		m.failCommit = func() (bool, bool) { return m.commits > 1, m.commits == 1 }
-		e, stop := m.engine(8)
+		e, stop := m.boot(8)
 		definition, inputs := application(t, fan(step("0s 1s"), step("0s 1s")))
 		err := errors.Join(e.Submit(t.Context(), "run", definition, inputs, true, workflow.Audit{}), e.Idle(t.Context()))
 		if failure := stop(); !errors.Is(err, engine.ErrStopped) || failure == nil || !strings.Contains(failure.Error(), "disk is full") {
@@ -258,7 +261,7 @@ func TestNoStepIsLostOrDoubledByCrashesAndDoubtfulCommits(t *testing.T) {
 	for seed := range uint64(200) {
 		synctest.Test(t, func(t *testing.T) {
 			m, luck, timing := newMachine(t), rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
-			e, stop := m.engine(2)
+			e, stop := m.boot(2)
 			definition, inputs := application(t, fan(child, step("0s 1s"), child, step("0s 3s"), step("0s 1s")))
 			if err := e.Submit(t.Context(), "run", definition, inputs, true, workflow.Audit{}); err != nil {
 				t.Fatal(err)
@@ -273,7 +276,7 @@ func TestNoStepIsLostOrDoubledByCrashesAndDoubtfulCommits(t *testing.T) {
 				time.Sleep(time.Duration(timing.IntN(2000))*time.Millisecond + time.Microsecond)
 				synctest.Wait()
 				_ = stop()
-				_, stop = m.engine(2)
+				_, stop = m.boot(2)
 			}
 			_ = stop()
 			synctest.Wait()
@@ -292,7 +295,7 @@ func TestAFloodWaitsOnDiskAndAStoreThatRecoversLosesNothing(t *testing.T) {
 			full := time.Since(began) > 1500*time.Millisecond && time.Since(began) < time.Minute
 			return full, !full
 		}
-		e, stop := m.engine(64)
+		e, stop := m.boot(64)
 		definition, inputs := application(t, fan(step("0s 1s"), step("0s 1s")))
 		submit := func(id string) error { return e.Submit(t.Context(), id, definition, inputs, true, workflow.Audit{}) }
 		for i := range 10 {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"context"
-
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 )
 
@@ -12,7 +10,7 @@ const queuedAtOnce = 32
 // start starts a run that has not been started, or leaves it on disk behind those that wait already.
 func (e *Engine) start(run *liveRun) {
 	switch {
-	case run.Status != workflow.Prep || run.Queued:
+	case run.Status != workflow.Prep || run.Queued || run.LockState != "":
 	case e.MaxRuns > 0 && (e.backlog || e.busy >= e.MaxRuns):
 		e.backlog = true
 		e.send(run.ID, workflow.Hold{Queued: true})
@@ -22,18 +20,18 @@ func (e *Engine) start(run *liveRun) {
 }
 
 // startQueued is called when all is stored, so the store's queue is the whole of it.
-func (e *Engine) startQueued(ctx context.Context) (started bool, err error) {
+func (e *Engine) startQueued() (started bool, err error) {
 	if !e.backlog || e.busy >= e.MaxRuns {
 		return false, nil
 	}
 	room := min(e.MaxRuns-e.busy, queuedAtOnce)
-	ids, err := e.Store.Queued(ctx, room)
+	ids, err := e.Store.Queued(e.ctx, room)
 	if err != nil {
 		return false, err
 	}
 	e.backlog = len(ids) == room
 	for _, id := range ids {
-		if _, err := e.find(ctx, id, nil); err != nil {
+		if _, err := e.find(id, nil); err != nil {
 			return false, err
 		}
 		e.send(id, workflow.Start{})

@@ -46,6 +46,20 @@ func (h Home) Cache() string { return filepath.Join(h.State(), "cache") }
 // State returns the folder that only the home's owner may read.
 func (h Home) State() string { return filepath.Join(h.Dir, "state") }
 
+// Locks returns the folder of the queues for named locks.
+func (h Home) Locks() string { return filepath.Join(h.State(), "locks") }
+
+// ServerOwner stands for the server where the id of a `howdah run` stands for that.
+const ServerOwner = "server"
+
+// OwnerDir returns the folder of the database and supervisor of a `howdah run`, or of the server.
+func (h Home) OwnerDir(owner string) string {
+	if owner == ServerOwner {
+		return h.ServerDir()
+	}
+	return filepath.Join(h.runs(), owner)
+}
+
 func (h Home) runs() string { return filepath.Join(h.State(), "runs") }
 
 // RemoveTree is os.RemoveAll for a tree in which a step may have left read-only folders.

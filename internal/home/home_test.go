@@ -1,7 +1,6 @@
 package home_test
 
 import (
-	"context"
 	"errors"
 	"os"
 	"testing"
@@ -45,30 +44,4 @@ func TestPurgeTakesOnlyOldRunsThatNothingUses(t *testing.T) {
 	if got := left(); got != "held busy " || errors.Join(err, runs["held"].Release()) != nil {
 		t.Errorf("late: %q are left; %v", got, err)
 	}
-}
-
-func TestALockGoesToTheFirstWhoAsked(t *testing.T) {
-	h := home.Home{Dir: t.TempDir()}
-	stepsAlive := false
-	busy := func(string) bool { return stepsAlive }
-	first, second, third := must(h.Queue("a/b", "z", busy)), must(h.Queue("a/b", "y", busy)), must(h.Queue("a/b", "x", busy))
-	holderAhead := func(lock *home.Lock) (ahead string) {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		_ = lock.Wait(ctx, func(holder string) { ahead = holder; cancel() })
-		return ahead
-	}
-	expect := func(when string, lock *home.Lock, want string) {
-		if got := holderAhead(lock); got != want {
-			t.Errorf("%s: %q is ahead, want %q", when, got, want)
-		}
-	}
-	expect("at first", first, "")
-	expect("at first", third, "z")
-	expect("another lock", must(h.Queue("other", "w", busy)), "")
-	stepsAlive = first.Release() == nil
-	expect("while the holder's steps live", second, "z")
-	stepsAlive = false
-	expect("afterwards", third, "y")
-	expect("afterwards", second, "")
 }

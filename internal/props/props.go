@@ -37,6 +37,15 @@ func Merge(layers ...Map) Map {
 	return merged
 }
 
+// Overlay sets properties as Oozie does, where an empty value counts as not set and so hides no other.
+func (m Map) Overlay(layer Map) {
+	for name, value := range layer {
+		if _, set := m[name]; !set || el.Trim(el.StripGaps(value)) != "" {
+			m[name] = value
+		}
+	}
+}
+
 // List splits a comma-separated list, and leaves out what is empty.
 func List(text string) []string {
 	var items []string

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/diag"
+	"github.com/howdah-dev/howdah/internal/lock"
 	"github.com/howdah-dev/howdah/internal/model"
 )
 
@@ -40,7 +42,7 @@ func (r *Runner) OpenChild(ctx context.Context, attempt *workflow.Attempt) (*mod
 	}
 	opened, problems := r.Open(ctx, attempt.Inputs, child)
 	if len(problems) == 0 {
-		problems = r.Unsupported(opened.Definition)
+		problems = append(r.Unsupported(opened.Definition), r.CheckSharing(opened.Inputs)...)
 	}
 	if len(problems) > 0 {
 		return nil, nil, model.Faultf(model.SeverityError, problems[0].Code, "%v", problems)
@@ -61,6 +63,30 @@ func (r *Runner) Unsupported(definition *model.Workflow) diag.List {
 		}
 		if reachable[node] {
 			problems = append(problems, r.Refuse(node)...)
+		}
+	}
+	return problems
+}
+
+// CheckSharing says what is wrong with a job's lock, pools and priority.
+func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
+	report := func(err error) {
+		if err != nil {
+			problems.Errorf(diag.Pos{}, "E0307", "%v", err)
+		}
+	}
+	wanted, lockErr := model.ReadLock(inputs.Conf)
+	_, priorityErr := model.ReadPriority(inputs.Conf)
+	report(lockErr)
+	report(priorityErr)
+	if wanted.Path != "" {
+		if _, err := lock.Marker(r.home.Dir, inputs, wanted.Path); err != nil {
+			report(fmt.Errorf("%s.path cannot be %s: %w", model.LockProperty, wanted.Path, err))
+		}
+	}
+	for name := range inputs.Conf {
+		if pool := inputs.Conf.Get(name); r.Pools != nil && pool != "" && strings.HasPrefix(name+".", model.PoolProperty+".") && r.Pools[pool] == 0 {
+			report(fmt.Errorf("%s: the server's howdah.yaml has no pool %q%s", name, pool, diag.DidYouMean(pool, maps.Keys(r.Pools))))
 		}
 	}
 	return problems

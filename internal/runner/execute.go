@@ -104,7 +104,7 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	case exit.Fate == local.Lost:
 		fail(model.SeverityError, "LOST", "the attempt is lost: "+exit.Reason)
 	case exit.Fate == local.Unknown:
-		fail(model.SeveritySuspend, "UNKNOWN", "the attempt may still be running: "+exit.Reason+"; make sure that it is not before you resume")
+		fail(model.SeveritySuspend, workflow.CodeUnknown, "the attempt may still be running: "+exit.Reason+"; make sure that it is not before you resume")
 	case exit.Signal != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(128+exit.Signal, ""),
 			fmt.Sprintf("the command was ended by signal %d (%s)", exit.Signal, syscall.Signal(exit.Signal)))

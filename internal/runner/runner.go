@@ -32,6 +32,8 @@ func actionTypes() map[string]action.Type {
 type Runner struct {
 	// OutwaitFullDisk makes a step wait for room for its working folder, rather than suspend its run.
 	OutwaitFullDisk bool
+	// Pools holds the pools that a job may name. If it is nil, any name will do, and none is heeded.
+	Pools map[string]int
 
 	home        home.Home
 	executor    *local.Executor

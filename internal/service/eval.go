@@ -8,7 +8,6 @@ import (
 	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/home"
-	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/runner"
 )
@@ -19,7 +18,7 @@ func (s Service) Eval(ctx context.Context, job Job, text string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	conf, problems := app.Configure(&model.Workflow{}, WithUser(given), nil)
+	conf, problems := app.Configure(nil, WithUser(given), nil)
 	if problems != nil {
 		return "", problems
 	}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -21,7 +22,7 @@ type Inspector struct {
 func (s *Server) Inspector() Inspector { return Inspector{reporter{s.Home, s.runs}, s} }
 
 // Inspect calls do with the inspector of a `howdah run` in this home. It reports false if the id is of no such run.
-func (s Service) Inspect(id string, do func(Inspector) error) (found bool, err error) {
+func (s Service) Inspect(ctx context.Context, id string, do func(Inspector) error) (found bool, err error) {
 	if !strings.HasSuffix(id, "-W") {
 		return false, nil
 	}
@@ -32,9 +33,9 @@ func (s Service) Inspect(id string, do func(Inspector) error) (found bool, err e
 	if err != nil {
 		return true, fmt.Errorf("%w; its logs are in %s", err, filepath.Join(s.Home.Attempts(), id))
 	}
-	runs, err := store.ReadSQLite(dir.Database())
+	runs, err := store.OpenSQLite(ctx, dir.Database()) // which brings an older format up to date
 	if err == nil {
-		err = errors.Join(do(Inspector{reporter: reporter{s.Home, runs}}), runs.Close())
+		err = errors.Join(do(Inspector{reporter: reporter{s.Home, runs.Reader}}), runs.Close())
 	}
 	return true, errors.Join(err, dir.Release())
 }

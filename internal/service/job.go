@@ -77,28 +77,30 @@ func typedPath(resolver storage.Resolver, text string) (storage.Path, error) {
 	return localPath(text)
 }
 
-// open reads the job's application: the one at its path, else the one that its properties name,
+// locate finds the job's application: the one at its path, else the one that its properties name,
 // else the one beside its properties file or in the current folder.
-func (s Service) open(ctx context.Context, job Job) (app.App, error) {
-	given, err := job.Properties(ctx)
-	if err != nil {
-		return app.App{}, err
+func (s Service) locate(ctx context.Context, job Job, kind app.Kind) (at storage.Path, given props.Map, err error) {
+	if given, err = job.Properties(ctx); err != nil {
+		return at, nil, err
 	}
 	given, resolver := WithUser(given), s.resolver(job)
-	var at storage.Path
-	if job.Path == "" && given.Get(app.PathProperty) != "" {
-		at, err = namedByProperty(ctx, resolver, given)
-	} else {
-		at, err = typedPath(resolver, cmp.Or(job.Path, filepath.Dir(job.ConfigFile)))
-		given[app.PathProperty] = folderOf(ctx, at).String()
+	if job.Path == "" && given.Get(kind.PathProperty) != "" {
+		at, err = namedByProperty(ctx, resolver, given, kind.PathProperty)
+	} else if at, err = typedPath(resolver, cmp.Or(job.Path, filepath.Dir(job.ConfigFile))); err == nil {
+		given[kind.PathProperty] = folderOf(ctx, at).String()
 	}
+	if err == nil && filepath.Ext(at.Name) == ".properties" {
+		err = diag.Errorf(diag.Pos{File: job.Path}, "E0504", "this is a job's properties, not a %s; pass it with -config", kind.Name)
+	}
+	return at, given, err
+}
+
+func (s Service) open(ctx context.Context, job Job) (app.App, error) {
+	at, given, err := s.locate(ctx, job, app.Workflow)
 	if err != nil {
 		return app.App{}, err
 	}
-	if filepath.Ext(at.Name) == ".properties" {
-		return app.App{}, diag.Errorf(diag.Pos{File: job.Path}, "E0504", "this is a job's properties, not a workflow; pass it with -config")
-	}
-	opened, problems := app.Open(ctx, resolver, at, given)
+	opened, problems := app.Open(ctx, s.resolver(job), at, given)
 	return opened, problems.Err()
 }
 
@@ -109,16 +111,16 @@ func folderOf(ctx context.Context, at storage.Path) storage.Path {
 	return at
 }
 
-func namedByProperty(ctx context.Context, resolver storage.Resolver, given props.Map) (storage.Path, error) {
+func namedByProperty(ctx context.Context, resolver storage.Resolver, given props.Map, property string) (storage.Path, error) {
 	expanded, err := props.Expand(given)
 	if err != nil {
 		return storage.Path{}, diag.Errorf(diag.Pos{}, props.CodeBadProperties, "%v", err)
 	}
-	text := expanded.Get(app.PathProperty)
+	text := expanded.Get(property)
 	at, err := resolver.Resolve(text)
 	if storage.HasScheme(text) {
 		if err != nil {
-			return at, diag.Errorf(diag.Pos{}, "E0904", "%s: %v", app.PathProperty, err)
+			return at, diag.Errorf(diag.Pos{}, "E0904", "%s: %v", property, err)
 		}
 		return at, nil
 	}
@@ -128,6 +130,6 @@ func namedByProperty(ctx context.Context, resolver storage.Resolver, given props
 	if err != nil {
 		at, err = localPath(text)
 	}
-	given[app.PathProperty] = at.String() // so that wf:appPath() means the same from any folder
+	given[property] = at.String() // so that wf:appPath() means the same from any folder
 	return at, err
 }

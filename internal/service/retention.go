@@ -33,7 +33,8 @@ func (s *Server) retain(ctx context.Context) {
 		err := s.Home.Purge(time.Now(), local.IsSupervising)
 		if keep > 0 {
 			_, purgeErr := s.Purge(ctx, keep)
-			err = errors.Join(err, purgeErr)
+			_, jobsErr := s.PurgeJobs(ctx, keep, keep)
+			err = errors.Join(err, purgeErr, jobsErr)
 		}
 		if err != nil && ctx.Err() == nil {
 			s.log.Error("old runs could not be purged", "cause", err)
@@ -63,6 +64,23 @@ func (s *Server) Purge(ctx context.Context, age time.Duration) (purged int, err 
 	}
 	if purged > 0 {
 		s.log.Info("purged old runs", "count", purged)
+	}
+	return purged, err
+}
+
+// PurgeJobs deletes the coordinators and the bundles that ended longer ago than their ages, with their periods. An age below 0 deletes none.
+func (s *Server) PurgeJobs(ctx context.Context, coordinators, bundles time.Duration) (purged int, err error) {
+	cutoff := func(age time.Duration) time.Time {
+		if age < 0 {
+			return time.Time{}
+		}
+		return time.Now().Add(-age)
+	}
+	for count := 1; count > 0 && err == nil && ctx.Err() == nil; purged += count {
+		err = s.engine.BetweenCommits(ctx, func() (err error) {
+			count, err = s.store.PurgeJobs(context.WithoutCancel(ctx), cutoff(coordinators), cutoff(bundles), 1) // one may have a million periods
+			return err
+		})
 	}
 	return purged, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/engine"
 	"github.com/howdah-dev/howdah/internal/executor/local"
 	"github.com/howdah-dev/howdah/internal/home"
+	"github.com/howdah-dev/howdah/internal/lock"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/runner"
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -64,7 +65,7 @@ func (s Service) Run(ctx context.Context, job Job, options RunOptions) (*Report,
 		if err := dir.Sync(); err != nil {
 			return err
 		}
-		err := run.drive(ctx, opened.Inputs, func(ctx context.Context, e *engine.Engine) error {
+		err := run.drive(ctx, func(ctx context.Context, e *engine.Engine) error {
 			started = true
 			options.Watcher.Began(dir.ID, opened.Inputs, nil)
 			return e.Submit(ctx, dir.ID, opened.Definition, opened.Inputs, true, workflow.Audit{})
@@ -74,18 +75,21 @@ func (s Service) Run(ctx context.Context, job Job, options RunOptions) (*Report,
 		}
 		return err
 	})
-	if !started {
+	if _, waited := errors.AsType[lockedOut](err); !started || waited {
 		_ = home.RemoveTree(dir.Dir) // it holds nothing, and would be purged in time
 	}
 	return report, err
 }
 
+// lockedOut is a run that gave up waiting for its lock. Nothing ran, so there is nothing else to report.
+type lockedOut string
+
+func (l lockedOut) Error() string { return string(l) }
+
 // admit refuses a job that could not be run to its end.
 func (s Service) admit(ctx context.Context, opened app.App) error {
-	if _, err := readLockSettings(opened.Inputs.Conf); err != nil {
-		return err
-	}
-	return unsupported(ctx, runner.New(s.Home, nil), opened, map[string]bool{}).Err()
+	r := runner.New(s.Home, nil)
+	return append(r.CheckSharing(opened.Inputs), unsupported(ctx, r, opened, map[string]bool{})...).Err()
 }
 
 // Resume carries on a run that was interrupted or suspended, or reruns what did not succeed in one that has ended.
@@ -112,7 +116,7 @@ func (s Service) Resume(ctx context.Context, id string, job Job, options RunOpti
 			return fmt.Errorf("run %s has not ended, so its properties and mounts cannot change; resume it without them", dir.ID)
 		}
 		options.Watcher.Began(dir.ID, state.Inputs, state.Steps)
-		return run.drive(ctx, state.Inputs, func(ctx context.Context, e *engine.Engine) error {
+		return run.drive(ctx, func(ctx context.Context, e *engine.Engine) error {
 			return e.Tell(ctx, dir.ID, workflow.Resume{}, workflow.Audit{})
 		})
 	})
@@ -166,7 +170,10 @@ func (s Service) within(ctx context.Context, dir *home.RunDir, options RunOption
 	if err := do(run); err != nil {
 		return nil, err
 	}
-	return reporter{s.Home, run.store.Reader}.report(ctx, dir.ID)
+	if report, err = (reporter{s.Home, run.store.Reader}).report(ctx, dir.ID); err == nil && report.Code == workflow.CodeLockTimeout {
+		return nil, lockedOut(report.Message)
+	}
+	return report, err
 }
 
 func (s Service) purgeMeanwhile(watcher Watcher) (wait func()) {
@@ -197,18 +204,13 @@ func (run *session) rerun(ctx context.Context, state workflow.State, given props
 		return err
 	}
 	run.Watcher.Began(state.ID, opened.Inputs, state.Steps)
-	return run.drive(ctx, opened.Inputs, func(ctx context.Context, e *engine.Engine) error {
-		return e.Rerun(ctx, state.ID, opened.Definition, workflow.Rerun{Inputs: opened.Inputs}, workflow.Audit{})
+	return run.drive(ctx, func(ctx context.Context, e *engine.Engine) error {
+		return e.Rerun(ctx, state.ID, opened.Definition, workflow.Rerun{Inputs: opened.Inputs}, nil, workflow.Audit{})
 	})
 }
 
 // drive runs an engine from its first command until nothing is left to do.
-func (run *session) drive(ctx context.Context, inputs *workflow.Inputs, first func(context.Context, *engine.Engine) error) error {
-	ctx, release, err := run.holdLock(ctx, inputs.Conf)
-	if err != nil {
-		return err
-	}
-	defer release()
+func (run *session) drive(ctx context.Context, first func(context.Context, *engine.Engine) error) error {
 	steady, stopEngine := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopEngine()
 	lastID, err := run.store.LastID(steady)
@@ -216,8 +218,9 @@ func (run *session) drive(ctx context.Context, inputs *workflow.Inputs, first fu
 		return err
 	}
 	r := runner.New(run.Home, run.executor)
+	doors := &lock.Doors{Home: run.Home, Owner: run.dir.ID, Busy: local.IsSupervising}
 	e := engine.New(engine.Config{
-		Store: run.store, Runner: r, Parallel: run.Parallel, Observe: run.Watcher.Changed,
+		Store: run.store, Runner: r, Doors: doors, Parallel: run.Parallel, Observe: run.Watcher.Changed, Waiting: run.Watcher.Notice,
 		Persist: func(failures int, _ error) bool { return failures < maxFailedCommits },
 		NewID: func() string {
 			lastID = home.NextID(max(lastID, run.dir.ID))
@@ -240,7 +243,8 @@ func (run *session) drive(ctx context.Context, inputs *workflow.Inputs, first fu
 		}
 	}
 	stopEngine()
-	if failure := <-stopped; failure != nil {
+	failure := <-stopped
+	if doors.Close(failure == nil); failure != nil {
 		err = fmt.Errorf("%w\nSteps that had started run on. Once the cause is mended: howdah run --resume %s", failure, run.dir.ID)
 	}
 	r.Close()

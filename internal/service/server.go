@@ -9,19 +9,26 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
 	"github.com/howdah-dev/howdah/internal/executor/local"
 	"github.com/howdah-dev/howdah/internal/home"
+	"github.com/howdah-dev/howdah/internal/lock"
 	"github.com/howdah-dev/howdah/internal/runner"
 	"github.com/howdah-dev/howdah/internal/secret"
+	"github.com/howdah-dev/howdah/internal/sensor"
 	"github.com/howdah-dev/howdah/internal/settings"
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/store"
 )
+
+// sweepEvery is how often a local path is looked for though no event has come.
+const sweepEvery = 20 * time.Second
 
 // Errors that callers tell apart.
 var (
@@ -32,13 +39,11 @@ var (
 )
 
 // Refusal is a request that is wrong, with Oozie's code for why.
-type Refusal struct{ Code, Message string }
-
-func (r *Refusal) Error() string { return r.Code + ": " + r.Message }
+type Refusal = coordinator.Refusal
 
 // Refusef returns a Refusal.
 func Refusef(code, format string, args ...any) error {
-	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+	return coordinator.Refusef(code, format, args...)
 }
 
 // Caller is who asks for something.
@@ -62,11 +67,13 @@ type Server struct {
 	Started  time.Time
 	log      *slog.Logger
 
-	store    *store.Store
-	runs     store.Reader
-	executor *local.Executor
-	runner   *runner.Runner
-	engine   *engine.Engine
+	store     *store.Store
+	runs      store.Reader
+	executor  *local.Executor
+	runner    *runner.Runner
+	schedules runner.Schedules
+	doors     *lock.Doors
+	engine    *engine.Engine
 
 	counter, commits atomic.Int64
 	failing          atomic.Pointer[error]
@@ -84,12 +91,7 @@ func OpenServer(ctx context.Context, h home.Home, config settings.Settings, log 
 	if s.store, err = store.OpenSharedSQLite(ctx, h.ServerDatabase()); err != nil {
 		return nil, err
 	}
-	newest, _, err := s.store.List(ctx, store.Filter{}, 0, 1)
-	if len(newest) > 0 {
-		counter, _, _ := strings.Cut(newest[0].ID, "-")
-		last, _ := strconv.ParseInt(counter, 10, 64)
-		s.counter.Store(last + 1)
-	}
+	err = s.findCounter(ctx)
 	if err = errors.Join(err, storage.SyncDir(h.ServerDir())); err == nil {
 		s.runs, err = store.ReadSQLite(h.ServerDatabase())
 	}
@@ -97,28 +99,66 @@ func OpenServer(ctx context.Context, h home.Home, config settings.Settings, log 
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.runner = runner.New(s.Home, s.executor)
-	s.runner.OutwaitFullDisk = true
+	s.runner.OutwaitFullDisk, s.runner.Pools = true, config.Pools
+	s.doors = &lock.Doors{Home: s.Home, Owner: home.ServerOwner, Busy: local.IsSupervising}
+	s.schedules = runner.Schedules{
+		Runner: s.runner, Mounts: config.Mounts, Log: log,
+		Sensor: sensor.New(sensor.Config{Poll: config.Inputs.Poll, CallsPerSecond: config.Inputs.CallsPerSecond, Sweep: sweepEvery}),
+	}
 	s.engine = engine.New(engine.Config{
-		Store: s.store, Runner: s.runner, Parallel: config.Parallel, MaxRuns: config.MaxRuns,
+		Store: s.store, Runner: s.runner, Doors: s.doors, Schedules: s.schedules,
+		Parallel: config.Parallel, Pools: config.Pools, MaxRuns: config.MaxRuns,
 		NewID: s.newID, Observe: s.observe, Persist: s.persist,
+		Alert: func(alert workflow.Alert) { log.Error(alert.Kind, "id", alert.Subject, "cause", alert.Message) },
 	})
 	return s, nil
+}
+
+// findCounter carries on from the newest id. Ids hold the time of the server's start too, so they differ whatever it finds.
+func (s *Server) findCounter(ctx context.Context) error {
+	ids, err := s.store.NewestIDs(ctx)
+	for _, id := range ids {
+		counter, _, _ := strings.Cut(id, "-")
+		last, _ := strconv.ParseInt(counter, 10, 64)
+		s.counter.Store(max(s.counter.Load(), last+1))
+	}
+	return err
 }
 
 // Run drives the server's runs until ctx ends. Attempts run on, and the next server finds them again.
 func (s *Server) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
-	retained := make(chan struct{})
-	go func() {
-		defer close(retained)
-		s.retain(ctx)
-	}()
+	var chores sync.WaitGroup
+	for _, chore := range []func(context.Context){s.retain, s.tidyLocks, s.watchClock} {
+		chores.Go(func() { chore(ctx) })
+	}
 	err := s.engine.Run(ctx)
 	cancel()
-	<-retained
+	chores.Wait()
+	s.schedules.Sensor.Close()
+	s.doors.Close(false)
 	s.executor.Close()
 	s.runner.Close()
 	return errors.Join(err, s.runs.Close(), s.store.Close())
+}
+
+// watchClock tells the engine when the wall clock has been set, or the machine has slept.
+func (s *Server) watchClock(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for last := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		now := time.Now()
+		if jump := now.Round(0).Sub(last.Round(0)) - now.Sub(last); jump.Abs() > 100*time.Millisecond {
+			s.log.Warn("the clock jumped", "by", jump.Round(time.Millisecond))
+			s.engine.ClockJumped()
+		}
+		last = now
+	}
 }
 
 // stepEnvironment is an allow-list: a server's own environment is no business of its jobs.
@@ -176,8 +216,11 @@ func (s *Server) recovered() {
 	}
 }
 
-// Filter picks runs.
+// Filter picks jobs.
 type Filter = store.Filter
+
+// PeriodFilter picks periods.
+type PeriodFilter = store.PeriodFilter
 
 // Runs reads the server's runs.
 func (s *Server) Runs() store.Reader { return s.runs }

@@ -25,8 +25,6 @@ import (
 type Checked struct {
 	Path, Kind string
 	Problems   diag.List
-	// Skipped is true for a coordinator or bundle that was found in a tree.
-	Skipped bool
 }
 
 // Validate checks files, and every definition in trees. What depends on properties is
@@ -40,8 +38,8 @@ func (s Service) Validate(ctx context.Context, job Job, paths []string) ([]Check
 	var all []Checked
 	for _, path := range paths {
 		found := v.checkPath(ctx, path)
-		if !slices.ContainsFunc(found, func(c Checked) bool { return !c.Skipped }) {
-			found = append(found, unusable(path, diag.Errorf(diag.Pos{File: path}, "E0504", "there is no workflow definition in this folder")))
+		if len(found) == 0 {
+			found = append(found, unusable(path, diag.Errorf(diag.Pos{File: path}, "E0504", "there is no workflow, coordinator or bundle in this folder")))
 		}
 		all = append(all, found...)
 	}
@@ -81,7 +79,7 @@ func (v validator) checkPath(ctx context.Context, path string) []Checked {
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
 		workers.Go(func() error {
-			results[i] = v.checkFile(ctx, name, filepath.Base(name) == app.DefinitionFile)
+			results[i] = v.checkFile(ctx, name, slices.Contains([]string{app.DefinitionFile, "coordinator.xml", "bundle.xml"}, filepath.Base(name)))
 			return nil
 		})
 	}
@@ -102,34 +100,67 @@ func (v validator) checkFile(ctx context.Context, name string, expected bool) *C
 		checked.Problems = diag.Errorf(diag.Pos{File: name}, "E0904", "%v", err)
 		return checked
 	}
-	file, data, problems := app.ReadDefinition(ctx, file)
+	file, data, problems := app.Workflow.ReadDefinition(ctx, file)
 	var root *xmltree.Node
 	if problems == nil {
 		root, problems = xmltree.Parse(name, data)
 	}
-	switch checked.Problems = problems; {
-	case root != nil && (root.Name == oozie.CoordinatorRoot || root.Name == oozie.BundleRoot):
-		checked.Kind, checked.Skipped = strings.TrimSuffix(root.Name, "-app"), !expected
-		checked.Problems = diag.Errorf(root.Pos, "E0723", "this is a %s; this release checks and runs workflows only", checked.Kind)
-	case !expected && !looksLikeWorkflow(root, data):
+	kind := kindOf(root)
+	switch checked.Kind, checked.Problems = kind.Name, problems; {
+	case !expected && !looksLikeDefinition(root, data):
 		return nil
-	case problems == nil:
+	case problems != nil:
+	case kind == app.Workflow:
 		checked.Problems = v.checkWorkflow(ctx, file, root)
+	case !v.configured:
+		checked.Problems = app.CheckOffline(root, kind)
+	default:
+		checked.Problems = v.checkScheduled(ctx, file, kind)
 	}
 	return checked
 }
 
-// looksLikeWorkflow also knows one whose root is misspelt, or that breaks before its root.
-func looksLikeWorkflow(root *xmltree.Node, data []byte) bool {
-	if root == nil {
-		return bytes.Contains(data, []byte("<"+oozie.WorkflowRoot))
+func kindOf(root *xmltree.Node) app.Kind {
+	switch {
+	case root != nil && root.Name == oozie.CoordinatorRoot:
+		return app.Coordinator
+	case root != nil && root.Name == oozie.BundleRoot:
+		return app.Bundle
 	}
-	return root.Name == oozie.WorkflowRoot || strings.HasPrefix(root.Space, "uri:oozie:workflow:") && root.Child("start") != nil
+	return app.Workflow
+}
+
+// looksLikeDefinition also knows a workflow whose root is misspelt, and a file that breaks before its root.
+func looksLikeDefinition(root *xmltree.Node, data []byte) bool {
+	roots := []string{oozie.WorkflowRoot, oozie.CoordinatorRoot, oozie.BundleRoot}
+	if root == nil {
+		return slices.ContainsFunc(roots, func(name string) bool { return bytes.Contains(data, []byte("<"+name)) })
+	}
+	return slices.Contains(roots, root.Name) || strings.HasPrefix(root.Space, "uri:oozie:workflow:") && root.Child("start") != nil
+}
+
+// checkScheduled checks a bundle's coordinators too, where they can be reached from here.
+func (v validator) checkScheduled(ctx context.Context, file storage.Path, kind app.Kind) diag.List {
+	given := props.Merge(v.given, props.Map{kind.PathProperty: file.Dir().String()})
+	if kind == app.Coordinator {
+		_, problems := app.OpenCoordinator(ctx, v.resolver, file, given)
+		return problems
+	}
+	version, definition, problems := app.OpenBundle(ctx, v.resolver, file, given)
+	if problems.Err() != nil {
+		return problems
+	}
+	for _, member := range definition.Members {
+		if _, found := app.OpenMember(ctx, v.resolver, "", version, member); len(found) == 0 || found[0].Code != "E0904" {
+			problems = append(problems, found...)
+		}
+	}
+	return problems
 }
 
 func (v validator) checkWorkflow(ctx context.Context, file storage.Path, root *xmltree.Node) diag.List {
 	given := props.Merge(v.given, props.Map{app.PathProperty: file.Dir().String()})
-	defaults, inDefaults := app.ReadDefaults(ctx, v.resolver, file.Dir(), given)
+	defaults, inDefaults := app.Workflow.ReadDefaults(ctx, v.resolver, file.Dir(), given)
 	definition, problems := oozie.BuildWorkflow(root, app.ChecksForks(props.Merge(defaults, given)))
 	if problems = append(problems, inDefaults...); definition == nil {
 		return problems
@@ -137,7 +168,7 @@ func (v validator) checkWorkflow(ctx context.Context, file storage.Path, root *x
 	var conf props.Map
 	if v.configured {
 		var inConf diag.List
-		conf, inConf = app.Configure(definition, given, defaults)
+		conf, inConf = app.Configure(definition.Parameters, given, defaults)
 		problems = append(problems, inConf...)
 	}
 	problems = append(problems, workflow.Lint(definition, conf)...)

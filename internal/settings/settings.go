@@ -25,7 +25,14 @@ type Settings struct {
 	Parallel int    `yaml:"parallel"`
 	// MaxRuns is how many runs may be under way. More wait on disk.
 	MaxRuns int `yaml:"max_runs"`
-	TLS     struct {
+	// Pools gives each pool's number of slots.
+	Pools map[string]int `yaml:"pools"`
+	// Inputs says how often a remote path that is waited for is looked for, and bounds the calls to each file system.
+	Inputs struct {
+		Poll           time.Duration `yaml:"poll"`
+		CallsPerSecond int           `yaml:"calls_per_second"`
+	} `yaml:"inputs"`
+	TLS struct {
 		Certificate string `yaml:"certificate"`
 		Key         string `yaml:"key"`
 	} `yaml:"tls"`
@@ -66,6 +73,7 @@ func (a *Age) UnmarshalText(text []byte) error {
 func Read(file string, parallel int) (Settings, error) {
 	s := Settings{Listen: "127.0.0.1:11000", Parallel: parallel, MaxRuns: 1000}
 	s.Retention.Keep = Age(90 * 24 * time.Hour)
+	s.Inputs.Poll, s.Inputs.CallsPerSecond = 4*time.Second, 1000
 	data, err := os.ReadFile(file)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
@@ -103,7 +111,15 @@ func (s *Settings) settle(home string) error {
 		}
 		mounts[uri] = dir
 	}
-	switch s.Mounts = mounts; {
+	pools := map[string]int{}
+	for name, slots := range s.Pools {
+		if pools[name] = slots; slots < 1 || name == "" {
+			return fmt.Errorf("the pool %q must have a name and at least 1 slot", name)
+		}
+	}
+	switch s.Mounts, s.Pools = mounts, pools; {
+	case s.Inputs.Poll < 10*time.Millisecond || s.Inputs.CallsPerSecond < 1:
+		return errors.New("inputs.poll must be a duration of at least 10ms, and inputs.calls_per_second at least 1")
 	case s.Parallel < 1 || s.MaxRuns < 1:
 		return errors.New("parallel and max_runs must be at least 1")
 	case (s.TLS.Certificate == "") != (s.TLS.Key == ""):

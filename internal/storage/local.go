@@ -44,6 +44,31 @@ func mkdirSynced(dir string) error {
 	return SyncDir(filepath.Dir(dir))
 }
 
+// MkdirNew implements FileSystem.
+func (l Local) MkdirNew(_ context.Context, name string) error {
+	above := filepath.Dir(l.locate(name))
+	if err := mkdirSynced(above); err != nil {
+		return err
+	}
+	if err := os.Mkdir(l.locate(name), 0o777); err != nil {
+		return err
+	}
+	return SyncDir(above)
+}
+
+// Remove implements FileSystem.
+func (l Local) Remove(_ context.Context, name string) error {
+	if err := os.Remove(l.locate(name)); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(l.locate(name)))
+}
+
+// SetTime implements FileSystem.
+func (l Local) SetTime(_ context.Context, name string, modified time.Time) error {
+	return os.Chtimes(l.locate(name), modified, modified)
+}
+
 // RemoveAll implements FileSystem.
 func (l Local) RemoveAll(_ context.Context, name string) error {
 	if err := os.RemoveAll(l.locate(name)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 )
 
 // FileSystem is a tree of files. Names are clean and begin with "/".
@@ -17,12 +18,17 @@ type FileSystem interface {
 	// Lstat does not follow a link in the last part of the name.
 	Lstat(ctx context.Context, name string) (fs.FileInfo, error)
 	MkdirAll(ctx context.Context, name string) error
+	// MkdirNew makes a folder and those above it, and fails if it is there. Of two who call it at once, only one succeeds.
+	MkdirNew(ctx context.Context, name string) error
+	// Remove removes a file, or a folder that is empty.
+	Remove(ctx context.Context, name string) error
 	// RemoveAll succeeds if nothing is there.
 	RemoveAll(ctx context.Context, name string) error
 	// Rename never replaces what is there.
 	Rename(ctx context.Context, from, to string) error
 	// Touch creates an empty file and its folders, or updates the time of one.
 	Touch(ctx context.Context, name string) error
+	SetTime(ctx context.Context, name string, modified time.Time) error
 	Chmod(ctx context.Context, name string, mode fs.FileMode) error
 	Chgrp(ctx context.Context, name, group string) error
 	SetReplication(ctx context.Context, name string, copies int) error

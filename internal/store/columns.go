@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/props"
 )
@@ -27,6 +28,7 @@ func runColumns(r *workflow.Record) []column {
 		{"modified_ms", (*instant)(&r.Modified)}, {"queued", &r.Queued},
 		{"group_name", (*rawText)(&r.Group)}, {"external_id", (*rawText)(&r.ExternalID)}, {"app_path", (*rawText)(&r.AppPath)},
 		{"code", &r.Code}, {"message", (*rawText)(&r.Message)},
+		{"lock_name", (*rawText)(&r.LockName)}, {"lock_state", (*string)(&r.LockState)}, {"lock_since_ms", (*instant)(&r.LockSince)},
 	}
 }
 
@@ -58,6 +60,51 @@ func stepColumns(r *workflow.Record, s *workflow.Step) []column {
 
 func auditColumns(a *workflow.Audit) []column {
 	return []column{{"at_ms", (*instant)(&a.At)}, {"user_name", (*rawText)(&a.User)}, {"operation", &a.Operation}, {"source", &a.Source}}
+}
+
+func alertColumns(a *workflow.Alert) []column {
+	return []column{{"at_ms", (*instant)(&a.At)}, {"kind", &a.Kind}, {"subject", &a.Subject}, {"message", (*rawText)(&a.Message)}}
+}
+
+func jobColumns(r *coordinator.Record) []column {
+	return []column{
+		{"id", &r.ID}, {"name", (*rawText)(&r.Name)}, {"user_name", (*rawText)(&r.User)}, {"group_name", (*rawText)(&r.Group)},
+		{"app_path", (*rawText)(&r.AppPath)}, {"status", (*string)(&r.Status)}, {"imposed", (*string)(&r.Imposed)},
+		{"message", (*rawText)(&r.Message)}, {"version", &r.Version},
+		{"start_ms", (*date)(&r.Start)}, {"end_ms", (*date)(&r.End)}, {"pause_ms", (*date)(&r.Pause)}, {"next_ms", (*date)(&r.Next)},
+		{"created_ms", (*instant)(&r.Created)}, {"modified_ms", (*instant)(&r.Modified)}, {"ended_ms", (*instant)(&r.Ended)},
+		{"bundle_id", &r.BundleID}, {"critical", &r.Critical},
+		{"timeout_ns", (*int64)(&r.Timeout)}, {"concurrency", &r.Concurrency}, {"throttle", &r.Throttle}, {"execution", (*string)(&r.Order)},
+		{"frequency", &r.Frequency}, {"unit", &r.Unit}, {"zone", &r.Zone},
+		{"closed", &r.Closed}, {"last_number", &r.LastNumber}, {"last_backfill", &r.LastBackfill},
+		{"good", &r.Good}, {"failed", &r.Failed}, {"killed", &r.Killed}, {"timed_out", &r.TimedOut},
+	}
+}
+
+func versionColumns(jobID *string, v *coordinator.Version) []column {
+	return []column{
+		{"job_id", jobID}, {"version", &v.Number}, {"app_path", (*rawText)(&v.AppPath)}, {"file", (*rawText)(&v.File)},
+		{"given", (*properties)(&v.Given)}, {"conf", (*properties)(&v.Conf)}, {"includes", (*properties)(&v.Includes)}, {"definition", &v.Definition},
+	}
+}
+
+func periodColumns(p *coordinator.Period) []column {
+	return []column{
+		{"job_id", &p.JobID}, {"number", &p.Number}, {"nominal_ms", (*date)(&p.Nominal)}, {"status", (*string)(&p.Status)}, {"version", &p.Version},
+		{"created_ms", (*instant)(&p.Created)}, {"since_ms", (*instant)(&p.Since)}, {"modified_ms", (*instant)(&p.Modified)},
+		{"asked", &p.Asked}, {"backfill", &p.Backfill}, {"status_before", (*string)(&p.Before)},
+		{"queued", &p.Queued}, {"clean", &p.Clean}, {"mend", &p.Mend}, {"resolved", &p.Resolved}, {"run_id", &p.RunID},
+		{"code", &p.Code}, {"message", (*rawText)(&p.Message)}, {"missing", (*rawText)(&p.Missing)},
+		{"extra", (*properties)(&p.Extra)}, {"conf", (*properties)(&p.Conf)},
+	}
+}
+
+func backfillColumns(jobID *string, b *coordinator.Backfill) []column {
+	return []column{
+		{"job_id", jobID}, {"number", &b.Number}, {"from_ms", (*date)(&b.From)}, {"to_ms", (*date)(&b.To)},
+		{"missing", &b.Missing}, {"failed", &b.Failed}, {"rest", &b.Rest}, {"concurrency", &b.Concurrency}, {"newest_first", &b.NewestFirst},
+		{"user_name", (*rawText)(&b.User)}, {"created_ms", (*instant)(&b.Created)},
+	}
 }
 
 func fields(columns []column) []any {
@@ -112,6 +159,23 @@ func (t *instant) Value() (driver.Value, error) {
 func (t *instant) Scan(value any) error {
 	if milliseconds, _ := value.(int64); milliseconds != 0 {
 		*t = instant(time.UnixMilli(milliseconds))
+	}
+	return nil
+}
+
+// date is an instant that a user names, which may be 1970 itself. It is null for none.
+type date time.Time
+
+func (t *date) Value() (driver.Value, error) {
+	if time.Time(*t).IsZero() {
+		return nil, nil
+	}
+	return time.Time(*t).UnixMilli(), nil
+}
+
+func (t *date) Scan(value any) error {
+	if milliseconds, ok := value.(int64); ok {
+		*t = date(time.UnixMilli(milliseconds).UTC())
 	}
 	return nil
 }

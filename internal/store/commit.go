@@ -4,13 +4,26 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 )
 
 // Commit stores all the changes or none, and returns once they are on disk.
-func (s *Store) Commit(ctx context.Context, changes []workflow.Change) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return s.write(ctx, tx, changes) })
+func (s *Store) Commit(ctx context.Context, runs []workflow.Change, jobs ...coordinator.Change) error {
+	if len(jobs) > 0 {
+		if err := s.prepareForJobs(ctx); err != nil {
+			return err
+		}
+	}
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		err := s.write(ctx, tx, runs)
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			err = s.writeJob(ctx, tx, &jobs[i])
+		}
+		return err
+	})
 }
 
 // transact commits what do writes, unless another engine has taken the database over.
@@ -52,10 +65,74 @@ func (s *Store) write(ctx context.Context, tx *sql.Tx, changes []workflow.Change
 				return err
 			}
 		}
+		if err := putAlerts(ctx, tx, change.Alerts); err != nil {
+			return err
+		}
 		for _, step := range change.Steps {
 			if _, err := putStep.ExecContext(ctx, fields(stepColumns(record, step))...); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// prepareForJobs is put off until there is a job, since `howdah run` has none and would pay for it at every start.
+func (s *Store) prepareForJobs(ctx context.Context) error {
+	if s.jobsPrepared {
+		return nil
+	}
+	err := s.prepare(ctx, map[**sql.Stmt]string{
+		&s.putJob:      upsert("jobs", 1, jobColumns(&coordinator.Record{})),
+		&s.putVersion:  upsert("job_versions", 2, versionColumns(nil, &coordinator.Version{})),
+		&s.putPeriod:   upsert("periods", 2, periodColumns(&coordinator.Period{})),
+		&s.putBackfill: upsert("backfills", 2, backfillColumns(nil, &coordinator.Backfill{})),
+		&s.putJobAudit: appendAudit("job_audit", "job_id"),
+		&s.dropPeriod:  "DELETE FROM periods WHERE job_id = $1 AND number = $2",
+	})
+	s.jobsPrepared = err == nil
+	return err
+}
+
+func (s *Store) writeJob(ctx context.Context, tx *sql.Tx, change *coordinator.Change) (err error) {
+	exec := func(statement *sql.Stmt, args ...any) {
+		if err == nil {
+			_, err = tx.StmtContext(ctx, statement).ExecContext(ctx, args...)
+		}
+	}
+	id := &change.Record.ID
+	exec(s.putJob, fields(jobColumns(&change.Record))...)
+	for _, version := range change.Versions {
+		exec(s.putVersion, fields(versionColumns(id, version))...)
+	}
+	for _, backfill := range change.Backfills {
+		exec(s.putBackfill, fields(backfillColumns(id, backfill))...)
+	}
+	for _, number := range change.Dropped {
+		exec(s.dropPeriod, id, number)
+	}
+	for _, period := range change.Periods {
+		exec(s.putPeriod, fields(periodColumns(period))...)
+	}
+	for _, audit := range change.Audit {
+		exec(s.putJobAudit, append([]any{id}, fields(auditColumns(&audit))...)...)
+	}
+	if err != nil {
+		return err
+	}
+	return putAlerts(ctx, tx, change.Alerts)
+}
+
+func appendAudit(table, key string) string {
+	return fmt.Sprintf(`INSERT INTO %s (%s, seq, at_ms, user_name, operation, source)
+		VALUES ($1, (SELECT coalesce(max(seq), 0) + 1 FROM %[1]s WHERE %[2]s = $1), $2, $3, $4, $5)`, table, key)
+}
+
+func putAlerts(ctx context.Context, tx *sql.Tx, alerts []workflow.Alert) error {
+	for _, alert := range alerts {
+		const insert = "INSERT INTO alerts (seq, at_ms, kind, subject, message) VALUES ((SELECT coalesce(max(seq), 0) + 1 FROM alerts), $1, $2, $3, $4)"
+		if _, err := tx.ExecContext(ctx, insert, fields(alertColumns(&alert))...); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -74,8 +151,8 @@ func (s *Store) count(ctx context.Context, tx *sql.Tx, id string, change int) er
 }
 
 func (s *Store) putRecord(ctx context.Context, tx *sql.Tx, record *workflow.Record) error {
-	// A run that had ended is changed only by a rerun, or by being linked to its parent just before one.
-	if record.Rerun > 0 {
+	// A run that had ended is changed only by a rerun, by being linked to its parent just before one, or by the release of its lock.
+	if record.Rerun > 0 || record.LockName != "" {
 		if err := s.count(ctx, tx, record.ID, -1); err != nil {
 			return err
 		}

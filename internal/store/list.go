@@ -23,6 +23,8 @@ type Filter struct {
 	From, To time.Time
 	// ByModified orders by last change rather than by creation.
 	ByModified bool
+	// Frequency and Unit pick coordinators.
+	Frequency, Unit string
 }
 
 const (

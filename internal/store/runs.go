@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 )
 
@@ -29,23 +30,22 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-func records(ctx context.Context, db querier, rest string, args ...any) ([]workflow.Record, error) {
-	rows, err := db.QueryContext(ctx, "SELECT "+names(runColumns(&workflow.Record{}))+" FROM runs "+rest, args...)
-	return collect(rows, err, func() (record workflow.Record, err error) {
-		err = rows.Scan(fields(runColumns(&record))...)
-		return record, err
+// rowsOf reads the columns of a type from what follows FROM.
+func rowsOf[T any](ctx context.Context, db querier, columns func(*T) []column, from string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, "SELECT "+names(columns(new(T)))+" FROM "+from, args...)
+	return collect(rows, err, func() (row T, err error) {
+		err = rows.Scan(fields(columns(&row))...)
+		return row, err
 	})
+}
+
+func records(ctx context.Context, db querier, rest string, args ...any) ([]workflow.Record, error) {
+	return rowsOf(ctx, db, runColumns, "runs "+rest, args...)
 }
 
 func record(ctx context.Context, db querier, id string) (workflow.Record, error) {
 	found, err := records(ctx, db, "WHERE id = $1", id)
-	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%w: %s", ErrNotFound, id)
-	}
-	if err != nil {
-		return workflow.Record{}, err
-	}
-	return found[0], nil
+	return only(found, err, id)
 }
 
 func values[T any](ctx context.Context, db querier, query string, args ...any) ([]T, error) {
@@ -83,18 +83,36 @@ func (s Reader) Load(ctx context.Context, id string) (workflow.State, error) {
 	return state, err
 }
 
-// Audit returns what people have asked of a run, in order.
+// Audit returns what people have asked of a run, a coordinator or a bundle, in order.
 func (s Reader) Audit(ctx context.Context, id string) ([]workflow.Audit, error) {
-	rows, err := s.db.QueryContext(ctx, "SELECT "+names(auditColumns(&workflow.Audit{}))+" FROM audit WHERE run_id = $1 ORDER BY seq", id)
-	return collect(rows, err, func() (audit workflow.Audit, err error) {
-		err = rows.Scan(fields(auditColumns(&audit))...)
-		return audit, err
-	})
+	from := "audit WHERE run_id"
+	if coordinator.IsID(id) || coordinator.IsBundleID(id) {
+		from = "job_audit WHERE job_id"
+	}
+	return rowsOf(ctx, s.db, auditColumns, from+" = $1 ORDER BY seq", id)
 }
 
-// Live returns the ids of the runs that have started and not ended, oldest first.
+// Live returns the ids of the runs that have started and not ended, or have a place in a lock's queue, oldest first.
 func (s Reader) Live(ctx context.Context) ([]string, error) {
-	return values[string](ctx, s.db, "SELECT id FROM runs"+s.using("runs_by_status")+" WHERE status IN ('RUNNING', 'SUSPENDED') ORDER BY created_ms, id")
+	return values[string](ctx, s.db, "SELECT id FROM (SELECT id, created_ms FROM runs"+s.using("runs_by_status")+" WHERE status IN ('RUNNING', 'SUSPENDED')"+
+		" UNION SELECT id, created_ms FROM runs"+s.using("runs_with_locks")+" WHERE lock_state <> '') AS live ORDER BY created_ms, id")
+}
+
+// Children returns the runs that a run or a period has started, oldest first.
+func (s Reader) Children(ctx context.Context, id string) ([]workflow.Record, error) {
+	return records(ctx, s.db, s.using("runs_by_parent")+" WHERE parent_id = $1 AND parent_id <> '' ORDER BY created_ms, id", id)
+}
+
+// NumberedAlert is an alert with its place among all of them.
+type NumberedAlert struct {
+	Seq int
+	workflow.Alert
+}
+
+// Alerts returns those after a number, in order.
+func (s Reader) Alerts(ctx context.Context, after, limit int) ([]NumberedAlert, error) {
+	columns := func(a *NumberedAlert) []column { return append(alertColumns(&a.Alert), column{"seq", &a.Seq}) }
+	return rowsOf(ctx, s.db, columns, "alerts WHERE seq > $1 ORDER BY seq LIMIT $2", after, limit)
 }
 
 // Queued returns the ids of the runs that have waited longest for their turn.
@@ -108,10 +126,16 @@ func (s Reader) LastID(ctx context.Context) (id string, err error) {
 	return id, err
 }
 
+// NewestIDs returns the ids of the newest run and of the newest coordinator or bundle.
+func (s Reader) NewestIDs(ctx context.Context) ([]string, error) {
+	const newest = "SELECT id FROM (SELECT id FROM %s%s ORDER BY created_ms DESC, id DESC LIMIT 1) AS newest"
+	return values[string](ctx, s.db, fmt.Sprintf(newest, "runs", s.using("runs_by_created_ms"))+" UNION ALL "+fmt.Sprintf(newest, "jobs", s.using("jobs_by_created_ms")))
+}
+
 // ByExternalID returns the id of the newest top-level run that was submitted with that oozie.wf.external.id, or "".
 func (s Reader) ByExternalID(ctx context.Context, externalID string) (string, error) {
 	ids, err := values[string](ctx, s.db, "SELECT id FROM runs"+s.using("runs_by_external_id")+
-		" WHERE external_id = $1 AND length(external_id) > 0 AND parent_id = '' ORDER BY created_ms DESC LIMIT 1", []byte(externalID))
+		" WHERE external_id = $1 AND length(external_id) > 0 AND parent_id NOT LIKE '%-W' ORDER BY created_ms DESC LIMIT 1", []byte(externalID))
 	return append(ids, "")[0], err
 }
 

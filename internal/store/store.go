@@ -1,4 +1,4 @@
-// Package store keeps runs in a database. Its queries are written once, for SQLite and PostgreSQL.
+// Package store keeps runs, coordinators and bundles in a database. Its queries are written once, for SQLite and PostgreSQL.
 package store
 
 import (
@@ -23,8 +23,8 @@ const (
 	Postgres Dialect = "postgres"
 )
 
-// ErrNotFound is returned for a run that is not in the store.
-var ErrNotFound = errors.New("no such run")
+// ErrNotFound is returned for a job that is not in the store.
+var ErrNotFound = workflow.ErrNotStored
 
 // ErrFenced is returned by Commit once another engine has taken the database over.
 var ErrFenced = errors.New("another engine has taken over this database")
@@ -38,6 +38,9 @@ type Store struct {
 	term int64
 
 	checkTerm, putRun, putInputs, putStep, putCount, putAudit *sql.Stmt
+
+	jobsPrepared                                                        bool
+	putJob, putVersion, putPeriod, putBackfill, putJobAudit, dropPeriod *sql.Stmt
 }
 
 // Open brings a database's tables up to date and takes it over: whoever had it before can commit no more.
@@ -49,22 +52,24 @@ func Open(ctx context.Context, db *sql.DB, dialect Dialect) (*Store, error) {
 	if err := db.QueryRowContext(ctx, `UPDATE leader SET term = term + 1 RETURNING term`).Scan(&s.term); err != nil {
 		return nil, err
 	}
-	for statement, query := range map[**sql.Stmt]string{
+	return s, s.prepare(ctx, map[**sql.Stmt]string{
 		// An update rather than a select, so that it holds the row until the commit.
 		&s.checkTerm: `UPDATE leader SET term = term WHERE term = $1`,
 		&s.putCount:  countRun,
-		&s.putAudit: `INSERT INTO audit (run_id, seq, at_ms, user_name, operation, source)
-			VALUES ($1, (SELECT coalesce(max(seq), 0) + 1 FROM audit WHERE run_id = $1), $2, $3, $4, $5)`,
+		&s.putAudit:  appendAudit("audit", "run_id"),
 		&s.putRun:    upsert("runs", 1, runColumns(&workflow.Record{})),
 		&s.putInputs: upsert("run_inputs", 2, inputsColumns(&workflow.Record{}, &workflow.Inputs{})),
 		&s.putStep:   upsert("steps", 2, stepColumns(&workflow.Record{}, &workflow.Step{})),
-	} {
-		var err error
-		if *statement, err = db.PrepareContext(ctx, query); err != nil {
-			return nil, err
+	})
+}
+
+func (s *Store) prepare(ctx context.Context, queries map[**sql.Stmt]string) (err error) {
+	for statement, query := range queries {
+		if *statement, err = s.db.PrepareContext(ctx, query); err != nil {
+			return err
 		}
 	}
-	return s, nil
+	return nil
 }
 
 func migrate(ctx context.Context, db *sql.DB, dialect Dialect) error {

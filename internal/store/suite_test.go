@@ -36,26 +36,30 @@ func TestSQLiteFile(t *testing.T) {
 
 func runSuite(t *testing.T, create database) {
 	for name, test := range map[string]func(*testing.T, func() *store.Store){
-		"every field and byte comes back": testRoundTrip,
-		"later changes replace earlier":   testUpdate,
-		"a commit is all or nothing":      testAtomic,
-		"an old leader commits nothing":   testFence,
-		"lists agree with a plain filter": testFilters,
-		"a purge takes whole families":    testPurge,
-		"live runs and ids":               testListing,
+		"every field and byte comes back":    testRoundTrip,
+		"later changes replace earlier":      testUpdate,
+		"a commit is all or nothing":         testAtomic,
+		"an old leader commits nothing":      testFence,
+		"lists agree with a plain filter":    testFilters,
+		"a purge takes whole families":       testPurge,
+		"a job comes back with what is live": testJobRoundTrip,
+		"periods are picked and purged":      testPeriods,
+		"live runs and ids":                  testListing,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}
 }
 
+const odd = "订单 \x00 \xff ' \" \\ \n $1 " + el.Gap
+
 func sample(id string) workflow.State {
-	const odd = "订单 \x00 \xff ' \" \\ \n $1 " + el.Gap
 	at := func(n int64) time.Time { return time.UnixMilli(1_785_549_600_000 + n) }
 	conf := props.Map{"k " + odd: odd, "empty": ""}
 	return workflow.State{
 		Record: workflow.Record{
 			ID: id, Name: odd, User: odd, ParentID: "p", ParentSeq: 3, Status: workflow.Running, Ending: workflow.Killed,
 			Group: odd, AppPath: odd, ExternalID: odd, Modified: at(6), Created: at(1), Started: at(2), Code: "E0729", Message: odd,
+			LockName: odd, LockState: workflow.LockHeld, LockSince: at(7),
 		},
 		Inputs: &workflow.Inputs{
 			AppPath: odd, File: odd + "f", Definition: []byte(odd), Given: conf, Conf: props.Map{"c": odd}, Defaults: props.Map{"d": "1"},

@@ -52,11 +52,7 @@ func Plan(ctx context.Context, call *action.Call) (*Child, error) {
 			child.Properties[name] = value
 		}
 	}
-	for name, value := range call.Conf {
-		if _, set := child.Properties[name]; !set || call.Conf.Get(name) != "" { // an empty value counts as not set
-			child.Properties[name] = value
-		}
-	}
+	child.Properties.Overlay(call.Conf)
 	child.Properties = props.Merge(child.Properties, props.Map{
 		"user.name":                 call.Job.Get("user.name"),
 		"oozie.wf.application.path": app.String(),

@@ -70,8 +70,10 @@ type Outcome struct {
 	// NeverStarted is true if an attempt from before a crash turns out not to have begun,
 	// or to be safe to carry on. It is launched again under the same key.
 	NeverStarted bool
-	Output       []byte
-	ExternalID   string
+	// Unconfirmed is true for a sub-workflow that has ended though one of its attempts may be alive.
+	Unconfirmed bool
+	Output      []byte
+	ExternalID  string
 }
 
 // Effect is something that a run wants done.
@@ -113,6 +115,7 @@ type Result struct {
 	RecordChanged, InputsChanged bool
 	Steps                        []*Step
 	Effects                      []Effect
+	Alerts                       []Alert
 }
 
 // Attempt is the work of one step. It does not change once it is handed out.

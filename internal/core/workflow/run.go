@@ -3,7 +3,6 @@
 package workflow
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,6 +88,7 @@ func (r *Run) Apply(now time.Time, event Event) Result {
 	if len(r.active) == 0 && r.Ending != "" {
 		r.Status, r.Ending, r.Ended = r.Ending, "", now
 		r.result.RecordChanged = true
+		r.freeLock()
 	}
 	if r.result.RecordChanged {
 		r.Modified = now
@@ -103,8 +103,15 @@ func (Start) apply(r *Run) {
 	if r.Status.Over() {
 		return
 	}
+	if r.Queued {
+		r.Queued, r.result.RecordChanged = false, true
+	}
+	// One that was suspended before it began asks for its lock when it is resumed.
+	if (r.Status == Prep || !r.Started.IsZero()) && r.awaitsLock() {
+		return
+	}
 	if r.Status == Prep {
-		r.Status, r.Started, r.Queued = Running, r.now, false
+		r.Status, r.Started = Running, r.now
 		r.result.RecordChanged = true
 	}
 	for _, step := range r.Steps {
@@ -126,7 +133,11 @@ func (l Link) apply(r *Run) {
 }
 
 func (s Suspend) apply(r *Run) {
-	if r.moving() || r.Queued {
+	waiting := r.LockState == LockWaiting
+	if waiting {
+		r.LockState, r.Started = "", time.Time{} // it gives up its place
+	}
+	if r.moving() || r.Queued || waiting {
 		r.Queued = false
 		r.suspend("", s.Reason)
 	}
@@ -136,9 +147,10 @@ func (Resume) apply(r *Run) {
 	if r.Status != Suspended || r.Ending != "" {
 		return
 	}
-	r.Status, r.Started, r.Code, r.Message = Running, cmp.Or(r.Started, r.now), "", ""
-	r.result.RecordChanged = true
-	r.walk()
+	if r.Status, r.Code, r.Message, r.result.RecordChanged = Running, "", "", true; r.Started.IsZero() {
+		r.Status = Prep
+	}
+	Start{}.apply(r)
 }
 
 func (k Kill) apply(r *Run) {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -8,6 +9,9 @@ import (
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/secret"
 )
+
+// ErrNotStored is what a store returns for an id that it does not have.
+var ErrNotStored = errors.New("no such job")
 
 // State is all that is stored of a run.
 type State struct {
@@ -36,7 +40,7 @@ func (s Status) Over() bool { return s == Succeeded || s == Killed || s == Faile
 // Record is a run's own row.
 type Record struct {
 	ID, Name, User, Group, AppPath, ExternalID string
-	// ParentID and ParentSeq name the step that this run is the sub-workflow of.
+	// ParentID and ParentSeq name the step that this run is the sub-workflow of. For the run of a period, ParentID is the period's id.
 	ParentID  string
 	ParentSeq int
 	Status    Status
@@ -50,7 +54,14 @@ type Record struct {
 	Created, Started, Ended, Modified time.Time
 	// Code and Message say why the run was killed, failed or is suspended.
 	Code, Message string
+	// LockSince is when the run asked for its lock or, once it has it, when it got it.
+	LockName  string
+	LockState LockState
+	LockSince time.Time
 }
+
+// IsSub reports whether the run is a sub-workflow. Any other parent is a coordinator's period.
+func (r *Record) IsSub() bool { return r.ParentID != "" && !strings.Contains(r.ParentID, "@") }
 
 // Inputs is what a run was started with. It never changes; a rerun has inputs of its own.
 type Inputs struct {
@@ -167,7 +178,21 @@ type Change struct {
 	Inputs *Inputs
 	Steps  []*Step
 	Audit  []Audit
+	Alerts []Alert
 }
+
+// Alert is something that needs a person. It is stored in the commit that it arises from.
+type Alert struct {
+	At time.Time
+	// Subject is the id of a run or a period.
+	Kind, Subject, Message string
+}
+
+// The kinds of Alert.
+const (
+	AlertLockStuck   = "lock-stuck"
+	AlertUnreachable = "storage-unreachable"
+)
 
 // Audit notes that someone asked something of a run.
 type Audit struct {

@@ -248,7 +248,9 @@ func (e Ended) apply(r *Run) {
 	step.ExternalID = cmp.Or(outcome.ExternalID, step.ExternalID)
 	switch {
 	case (outcome.Stopped || outcome.NeverStarted) && r.Ending != "":
-		step.ExternalStatus = "KILLED"
+		if step.ExternalStatus = "KILLED"; outcome.Unconfirmed {
+			step.ErrorCode = CodeUnknown
+		}
 		r.finish(a, StepKilled, "")
 	case outcome.NeverStarted:
 		r.rest(a)

@@ -62,6 +62,14 @@ type grammar struct {
 	problems diag.List
 }
 
+// checkRoot checks a definition of the kind workflow, coordinator or bundle.
+func checkRoot(root *xmltree.Node, kind string) diag.List {
+	g := grammar{rules: map[string]*rule{}}
+	g.checkNamespace(root, kind)
+	g.check("", root)
+	return g.problems
+}
+
 func (g *grammar) rule(parent, name string) *rule {
 	spec, ok := contents[parent+"/"+name]
 	if !ok {
@@ -85,9 +93,10 @@ func (g *grammar) check(parent string, node *xmltree.Node) {
 	}
 	first := make([]*xmltree.Node, len(r.children))
 	var body *xmltree.Node
+	needsBody := node.Name == "action" && parent == WorkflowRoot
 	for _, child := range node.Children {
 		at := slotOf(r.children, child.Name)
-		if at < 0 && node.Name == "action" && g.checkBody(node, child, r, body) {
+		if at < 0 && needsBody && g.checkBody(node, child, r, body) {
 			body = child
 			continue
 		}
@@ -110,7 +119,7 @@ func (g *grammar) check(parent string, node *xmltree.Node) {
 			g.errorf(node.Pos, "%s has no <%s>; add %s", describe(node), strings.Join(s.names, "> or <"), g.sample(node.Name, s.names[0]))
 		}
 	}
-	if node.Name == "action" && body == nil {
+	if needsBody && body == nil {
 		g.errorf(node.Pos, "%s does nothing; add an element such as <shell>, <java> or <fs>", describe(node))
 	}
 }

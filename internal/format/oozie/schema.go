@@ -3,6 +3,9 @@ package oozie
 const (
 	onCluster  = "job-tracker|resource-manager? name-node? prepare? launcher? job-xml* configuration? "
 	shipsFiles = " file* archive*"
+
+	conditions     = "and* or* combine* data-in*"
+	conditionAttrs = "@name? @min? @wait? "
 )
 
 // contents says what each element may hold: one grammar for every schema version, in any order.
@@ -66,6 +69,27 @@ var contents = map[string]string{
 	"chmod":     "@path @permissions @dir-files? recursive?",
 	"chgrp":     "@path @group @dir-files? recursive?",
 	"setrep":    "@path @replication-factor",
+
+	"coordinator-app":        "@name @frequency @start @end @timezone parameters? controls? datasets? input-events? input-logic? output-events? action",
+	"controls":               "timeout? concurrency? execution? throttle?",
+	"datasets":               "include* dataset* async-dataset*",
+	"dataset":                "@name @frequency @initial-instance @timezone? uri-template done-flag?",
+	"async-dataset":          "@name @sequence-type @initial-version uri-template",
+	"input-events":           "data-in* and? or?",
+	"input-events/data-in":   "@name @dataset instance* start-instance? end-instance?",
+	"input-logic":            conditions,
+	"and":                    conditionAttrs + conditions,
+	"or":                     conditionAttrs + conditions,
+	"combine":                conditionAttrs + "data-in+",
+	"data-in":                conditionAttrs + "@dataset",
+	"output-events":          "data-out+",
+	"data-out":               "@name @dataset @nocleanup? instance",
+	"coordinator-app/action": "workflow info?",
+	"workflow":               "app-path configuration?",
+
+	"bundle-app":          "@name parameters? controls? coordinator+",
+	"bundle-app/controls": "kick-off-time?",
+	"coordinator":         "@name @critical? @enabled? app-path configuration?",
 }
 
 const sparkContent = "master mode? name class? jar spark-opts? arg*" + shipsFiles
@@ -73,6 +97,8 @@ const sparkContent = "master mode? name class? jar spark-opts? arg*" + shipsFile
 // versions lists the schema versions of each namespace uri:oozie:NAME:VERSION.
 var versions = map[string][]string{
 	"workflow":      {"0.1", "0.2", "0.2.5", "0.3", "0.4", "0.4.5", "0.5", "1.0"},
+	"coordinator":   {"0.1", "0.2", "0.3", "0.4", "0.5", "1.0"},
+	"bundle":        {"0.1", "0.2"},
 	"sla":           {"0.1", "0.2"},
 	"shell-action":  {"0.1", "0.2", "0.3", "1.0"},
 	"hive-action":   {"0.2", "0.3", "0.4", "0.5", "0.6", "1.0"},

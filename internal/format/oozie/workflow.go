@@ -1,7 +1,8 @@
-// Package oozie reads Apache Oozie's files: workflow definitions and job configurations.
+// Package oozie reads Apache Oozie's files: workflows, coordinators, bundles and job configurations.
 package oozie
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/diag"
@@ -35,11 +36,7 @@ func BuildWorkflow(root *xmltree.Node, checkForks bool) (*model.Workflow, diag.L
 	if len(root.Children) > model.MaxNodes {
 		return nil, diag.Errorf(root.Pos, xmltree.CodeTooLarge, "the workflow has more nodes than the limit of %d", model.MaxNodes)
 	}
-	g := grammar{rules: map[string]*rule{}}
-	g.checkNamespace(root, "workflow")
-	g.check("", root)
-
-	b := builder{workflow: &model.Workflow{Name: el.Parse(attr(root, "name")), Pos: root.Pos}, schema: g.problems}
+	b := builder{workflow: &model.Workflow{Name: el.Parse(attr(root, "name")), Pos: root.Pos}, schema: checkRoot(root, "workflow")}
 	for _, child := range root.Children {
 		b.add(child)
 	}
@@ -55,7 +52,7 @@ type builder struct {
 func (b *builder) add(source *xmltree.Node) {
 	switch source.Name {
 	case "parameters":
-		b.addParameters(source)
+		b.workflow.Parameters = append(b.workflow.Parameters, parameters(source, &b.problems)...)
 	case "global":
 		b.workflow.Global = element(source)
 	case "credentials":
@@ -130,16 +127,24 @@ func isIdentifier(name string) bool {
 	return name != "" && strings.Contains(first, name[:1]) && strings.Trim(name, first+"-0123456789") == ""
 }
 
-func (b *builder) addParameters(source *xmltree.Node) {
-	for _, property := range source.Children {
+func parameters(source *xmltree.Node, problems *diag.List) (declared []model.Parameter) {
+	for _, property := range children(source, "property") {
 		name, value := property.Child("name"), property.Child("value")
 		if name != nil && text(name) == "" {
-			b.problems.Errorf(name.Pos, "E0739", "a parameter has an empty name")
+			problems.Errorf(name.Pos, "E0739", "a parameter has an empty name")
 		} else if name != nil {
-			b.workflow.Parameters = append(b.workflow.Parameters,
-				model.Parameter{Name: text(name), Default: text(value), HasDefault: value != nil, Pos: property.Pos})
+			declared = append(declared, model.Parameter{Name: text(name), Default: text(value), HasDefault: value != nil, Pos: property.Pos})
 		}
 	}
+	return declared
+}
+
+// children returns those of a name. A nil node has none.
+func children(source *xmltree.Node, name string) []*xmltree.Node {
+	if source == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(source.Children), func(child *xmltree.Node) bool { return child.Name != name })
 }
 
 func attr(source *xmltree.Node, name string) string {

@@ -49,3 +49,9 @@ func declaredEncoding(data []byte) string {
 	}
 	return strings.ToLower(string(words[0]))
 }
+
+// Text returns a document as UTF-8, or "" if Parse would refuse its encoding.
+func Text(data []byte) string {
+	text, _, _ := toUTF8(data)
+	return string(text)
+}

@@ -46,8 +46,11 @@ func (n *Node) Attr(name string) (string, bool) {
 	return "", false
 }
 
-// Child returns the first child of that name, or nil.
+// Child returns the first child of that name, or nil. A nil node has none.
 func (n *Node) Child(name string) *Node {
+	if n == nil {
+		return nil
+	}
 	for _, child := range n.Children {
 		if child.Name == name {
 			return child
