@@ -97,9 +97,9 @@ func driveSchedulesWithClient(t *testing.T, s *testServer, oozie func(want, line
 	settings := " -Ddata=" + data + " -Doozie.coord.application.path=" + examples + "/daily-pipeline"
 	pipeline := "-config " + examples + "/daily-pipeline/job.properties" + settings
 	submit := func(line string) string { return strings.TrimSpace(strings.TrimPrefix(oozie("job: ", line), "job: ")) }
-	await := func(id, status string) {
-		s.await(id+" to be "+status, func() bool {
-			return strings.Contains(s.call("GET /oozie/v2/job/"+id+"?show=status", "").body, `"`+status+`"`)
+	awaitSuccess := func(id string) {
+		s.await(id+" to succeed", func() bool {
+			return strings.Contains(s.call("GET /oozie/v2/job/"+id+"?show=status", "").body, "SUCCEEDED")
 		})
 	}
 	id := submit("job -run " + pipeline)
@@ -114,12 +114,12 @@ func driveSchedulesWithClient(t *testing.T, s *testServer, oozie func(want, line
 		"job -update ID -dryrun "+pipeline+" -Dnew=1", "job -kill ID -action 3", "job -log ID -action 1", "job -configcontent ID", "jobs -jobtype coordinator -verbose")
 
 	bundle := submit("job -submit -config " + examples + "/bundle/job.properties -DwithTotals=false -Ddata=" + data + " -Doozie.bundle.application.path=" + examples + "/bundle")
-	await(bundle, "SUCCEEDED")
-	await(id, "SUCCEEDED")
+	awaitSuccess(bundle)
+	awaitSuccess(id)
 	oozie("@3\t2026-08-03 02:00 GMT", "job -rerun "+id+" -action 1,3 -refresh")
-	await(id, "SUCCEEDED")
+	awaitSuccess(id)
 	oozie("Coordinators [extract] of bundle", "job -rerun "+bundle+" -coordinator extract -nocleanup")
-	await(bundle, "SUCCEEDED")
+	awaitSuccess(bundle)
 	compareOutputs(t, s, oozie, id, "job -info ID@1 -allruns", "jobs -jobtype coordinator")
 	compareOutputs(t, s, oozie, bundle, "job -info ID", "jobs -jobtype bundle", "jobs -jobtype bundle -verbose", "jobs -bulk bundle=orders",
 		"jobs -bulk bundle=orders;actionstatus=SUCCEEDED", "jobs -bulk bundle=orders;actionstatus=SUCCEEDED -verbose -len 1")

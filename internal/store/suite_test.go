@@ -139,7 +139,7 @@ func testListing(t *testing.T, open func() *store.Store) {
 		t.Fatal(last, err)
 	}
 	ended := sample("c")
-	ended.Status, ended.Ended = workflow.Succeeded, time.UnixMilli(5)
+	ended.Status, ended.Ended, ended.LockState = workflow.Succeeded, time.UnixMilli(5), ""
 	for _, state := range []workflow.State{sample("b"), ended, sample("a")} {
 		commit(t, s, state)
 	}
