@@ -104,9 +104,9 @@ func (s *Sensor) dropIdleFolders() {
 	}
 	for _, folder := range f.watcher.WatchList() {
 		s.mu.Lock()
-		idle := s.signals[folder] == nil
+		_, wanted := s.signals[folder]
 		s.mu.Unlock()
-		if idle {
+		if !wanted {
 			_ = f.watcher.Remove(folder) // the folder may have gone
 		}
 	}
@@ -121,7 +121,7 @@ func (s *Sensor) listen(watcher *fsnotify.Watcher) {
 			}
 			if event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename) {
 				s.mu.Lock()
-				for t := range s.signals[event.Name] {
+				for t := range s.signals[event.Name].all() {
 					t.kick()
 				}
 				s.mu.Unlock()

@@ -3,6 +3,7 @@ package sensor
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,11 +34,11 @@ type Sensor struct {
 
 	mu      sync.Mutex
 	targets map[string]*target
-	// near holds each target under its own name and its folder's, and signals under the local names whose coming or going concerns it.
-	near, signals index
-	producing     map[string]int
-	answers       map[string]answer
-	limiters      map[string]*rate.Limiter
+	// below holds each target under its folder's name, and signals under the local names whose coming or going concerns it.
+	below, signals index
+	producing      map[string]int
+	answers        map[string]answer
+	limiters       map[string]*rate.Limiter
 	// visiting holds the groups of targets that a poll or sweep has yet to get through.
 	visiting map[string]bool
 }
@@ -46,32 +47,17 @@ type Sensor struct {
 type target struct {
 	storage.Path
 	key     string
-	watches map[*Watch]bool
+	watches set[Watch]
 	// folder is the deepest folder above it that exists, and next is what is missing in that. They are empty if it is polled.
 	folder, next string
 	// trouble is why the last look failed.
 	trouble string
 }
 
-type index map[string]map[*target]bool
-
-func (x index) add(name string, t *target) {
-	if x[name] == nil {
-		x[name] = map[*target]bool{}
-	}
-	x[name][t] = true
-}
-
-func (x index) remove(name string, t *target) {
-	if delete(x[name], t); len(x[name]) == 0 {
-		delete(x, name)
-	}
-}
-
 // New returns a sensor, which costs nothing until something is waited for.
 func New(config Config) *Sensor {
 	s := &Sensor{
-		Config: config, targets: map[string]*target{}, near: index{}, signals: index{}, producing: map[string]int{},
+		Config: config, targets: map[string]*target{}, below: index{}, signals: index{}, producing: map[string]int{},
 		answers: map[string]answer{}, limiters: map[string]*rate.Limiter{}, visiting: map[string]bool{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
@@ -90,9 +76,9 @@ func (s *Sensor) Close() {
 type Watch struct {
 	sensor *Sensor
 	check  func(*Watch)
-	// targets says of each whether the check in hand has asked for it.
-	targets                  map[*target]bool
-	checking, stale, stopped bool
+	// targets holds what the last check asked for, and asked what the one in hand has.
+	targets, asked                    []*target
+	checking, checked, stale, stopped bool
 }
 
 // Watch calls check soon, on a goroutine of its own. No two calls overlap.
@@ -114,9 +100,10 @@ func (w *Watch) Stop() {
 	w.sensor.mu.Lock()
 	defer w.sensor.mu.Unlock()
 	w.stopped = true
-	for t := range w.targets {
+	for _, t := range append(w.targets, w.asked...) {
 		w.unsubscribe(t)
 	}
+	w.targets, w.asked = nil, nil
 }
 
 func (w *Watch) kick() {
@@ -136,11 +123,15 @@ func (w *Watch) nextCheck() bool {
 	w.sensor.mu.Lock()
 	defer w.sensor.mu.Unlock()
 	w.checking, w.stale = w.stale && !w.stopped, false
-	for t, asked := range w.targets {
-		if w.targets[t] = !w.checking; !asked {
-			w.unsubscribe(t)
+	if w.checked {
+		for _, t := range w.targets {
+			if !slices.Contains(w.asked, t) {
+				w.unsubscribe(t)
+			}
 		}
+		w.targets, w.asked = w.asked, nil
 	}
+	w.checked = w.checking
 	return w.checking
 }
 
@@ -154,25 +145,19 @@ func (w *Watch) subscribe(path storage.Path) *target {
 	}
 	t := s.targets[key]
 	if t == nil {
-		t = &target{Path: path, key: key, watches: map[*Watch]bool{}}
+		t = &target{Path: path, key: key}
 		s.targets[key] = t
-		s.near.add(key, t)
-		s.near.add(path.Dir().OnDisk(), t)
+		s.below.add(path.Dir().OnDisk(), t)
 	}
-	if w.targets == nil {
-		w.targets = map[*target]bool{}
-	}
-	t.watches[w], w.targets[t] = true, true
+	t.watches.add(w)
+	w.asked = append(w.asked, t)
 	return t
 }
 
 func (w *Watch) unsubscribe(t *target) {
-	delete(w.targets, t)
-	if delete(t.watches, w); len(t.watches) == 0 {
-		s := w.sensor
+	if s := w.sensor; t.watches.remove(w) && s.targets[t.key] == t {
 		delete(s.targets, t.key)
-		s.near.remove(t.key, t)
-		s.near.remove(t.Dir().OnDisk(), t)
+		s.below.remove(t.Dir().OnDisk(), t)
 		s.anchor(t, "", "")
 	}
 }
@@ -235,15 +220,17 @@ func (s *Sensor) Forget() {
 }
 
 func (s *Sensor) changed(key string) {
-	for t := range s.near[key] {
-		delete(s.answers, t.key)
-		s.calls.Forget(t.key)
-		t.kick()
+	for _, t := range append(slices.Collect(s.below[key].all()), s.targets[key]) {
+		if t != nil {
+			delete(s.answers, t.key)
+			s.calls.Forget(t.key)
+			t.kick()
+		}
 	}
 }
 
 func (t *target) kick() {
-	for w := range t.watches {
+	for w := range t.watches.all() {
 		w.kick()
 	}
 }

@@ -129,7 +129,7 @@ func (s *Server) findCounter(ctx context.Context) error {
 func (s *Server) Run(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var chores sync.WaitGroup
-	for _, chore := range []func(context.Context){s.retain, s.tidyLocks, s.watchClock} {
+	for _, chore := range []func(context.Context){s.retain, s.tidyLocks, s.watchProcess} {
 		chores.Go(func() { chore(ctx) })
 	}
 	err := s.engine.Run(ctx)
@@ -140,25 +140,6 @@ func (s *Server) Run(ctx context.Context) error {
 	s.executor.Close()
 	s.runner.Close()
 	return errors.Join(err, s.runs.Close(), s.store.Close())
-}
-
-// watchClock tells the engine when the wall clock has been set, or the machine has slept.
-func (s *Server) watchClock(ctx context.Context) {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for last := time.Now(); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		now := time.Now()
-		if jump := now.Round(0).Sub(last.Round(0)) - now.Sub(last); jump.Abs() > 100*time.Millisecond {
-			s.log.Warn("the clock jumped", "by", jump.Round(time.Millisecond))
-			s.engine.ClockJumped()
-		}
-		last = now
-	}
 }
 
 // stepEnvironment is an allow-list: a server's own environment is no business of its jobs.

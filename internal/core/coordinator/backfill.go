@@ -92,7 +92,7 @@ func (e Fill) apply(j *Job) error {
 	if len(periods) > 0 {
 		j.LastBackfill++
 		e.Number, e.Created = j.LastBackfill, j.now
-		j.lanes[e.Number], j.change.Backfills = &lane{Backfill: e.Backfill}, append(j.change.Backfills, e.Backfill)
+		j.lanes[e.Number], j.pending().Backfills = &lane{Backfill: e.Backfill}, append(j.pending().Backfills, e.Backfill)
 		j.enlist(periods...)
 	}
 	return err

@@ -172,7 +172,7 @@ func (j *Job) unmake(later []*Period) {
 		if p := j.live[stored.Number]; p != nil && isUntouched(p.Period) {
 			j.move(p, PeriodIgnored, "", "") // which no tally counts
 			delete(j.changed, p.Number)
-			dropped[p.Number], j.change.Dropped = true, append(j.change.Dropped, p.Number)
+			dropped[p.Number], j.pending().Dropped = true, append(j.pending().Dropped, p.Number)
 			next.take(p.Nominal)
 		}
 	}
@@ -251,7 +251,7 @@ func (e Rerun) apply(j *Job) error {
 		return err
 	}
 	for _, version := range e.Versions {
-		j.versions[version.Number] = version
+		j.keep(version)
 	}
 	if !e.Refresh && slices.ContainsFunc(e.Periods, func(p *Period) bool { return j.versions[p.Version] == nil }) {
 		return Refusef("E1018", "the actions have just changed; try again")

@@ -148,7 +148,7 @@ func (j *Job) troubled(p *period, message string) {
 		return
 	}
 	if !slices.ContainsFunc(j.lanes[p.Backfill].active, func(other *period) bool { return other.Code == CodeUnreachable }) {
-		j.change.Alerts = append(j.change.Alerts, workflow.Alert{At: j.now, Kind: workflow.AlertUnreachable, Subject: p.ID(), Message: message})
+		j.pending().Alerts = append(j.pending().Alerts, workflow.Alert{At: j.now, Kind: workflow.AlertUnreachable, Subject: p.ID(), Message: message})
 	}
 	p.Missing, p.Code, p.Message = "", CodeUnreachable, message
 	j.touch(p.Period)

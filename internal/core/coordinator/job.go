@@ -31,7 +31,7 @@ type Job struct {
 	now     time.Time
 	effects []Effect
 	stored  Record
-	change  Change
+	change  *Change // nil until there is more to store than the row
 	changed map[int]*Period
 }
 
@@ -81,7 +81,7 @@ func Load(state State) *Job {
 		versions: map[int]*Version{}, live: map[int]*period{}, lanes: map[int]*lane{0: {}}, ahead: map[int64]bool{},
 	}
 	for _, version := range state.Versions {
-		j.versions[version.Number] = version
+		j.keep(version)
 	}
 	for _, backfill := range state.Backfills {
 		j.lanes[backfill.Number] = &lane{Backfill: backfill}
@@ -103,7 +103,20 @@ func (j *Job) install(version *Version) {
 	version.Number = j.Version + 1
 	j.Describe(version)
 	j.Controls = version.Schedule.Controls
-	j.versions[version.Number], j.change.Versions = version, append(j.change.Versions, version)
+	j.pending().Versions = append(j.pending().Versions, version)
+	j.keep(version)
+}
+
+// keep holds on to as much of a version as periods need.
+func (j *Job) keep(version *Version) {
+	j.versions[version.Number] = &Version{Number: version.Number, File: version.File, Conf: version.Conf, Schedule: version.Schedule}
+}
+
+func (j *Job) pending() *Change {
+	if j.change == nil {
+		j.change = &Change{}
+	}
+	return j.change
 }
 
 // Schedule returns the job's current schedule. It is nil for one that could not be read.
@@ -116,7 +129,7 @@ func (j *Job) Schedule() *model.Schedule {
 
 // Apply advances the job by one event. An event that is refused changes nothing.
 func (j *Job) Apply(now time.Time, event Event) ([]Effect, error) {
-	j.now, j.effects = now, nil
+	j.now = now
 	err := event.apply(j)
 	if j.dirty {
 		j.clean()
@@ -131,15 +144,18 @@ func (j *Job) Apply(now time.Time, event Event) ([]Effect, error) {
 	if j.Record != j.stored {
 		j.Modified = now
 	}
-	return append(j.effects, Wake{wake}), err
+	j.want(Wake{wake})
+	effects := j.effects
+	j.effects = nil
+	return effects, err
 }
 
 // Note adds to what will be stored that someone has asked something of the job.
-func (j *Job) Note(audit workflow.Audit) { j.change.Audit = append(j.change.Audit, audit) }
+func (j *Job) Note(audit workflow.Audit) { j.pending().Audit = append(j.pending().Audit, audit) }
 
 // TakeChange returns what has changed since it was last called, which must be stored before the effects start.
 func (j *Job) TakeChange() (change Change, changed bool) {
-	change, j.change = j.change, Change{}
+	change, j.change = *j.pending(), nil
 	change.Record = j.Record
 	for _, number := range slices.Sorted(maps.Keys(j.changed)) {
 		change.Periods = append(change.Periods, j.changed[number])
