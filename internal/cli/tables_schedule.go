@@ -127,13 +127,14 @@ func (t tables) bulk(entries []api.BulkEntry) string {
 	return ruled(rows)
 }
 
+// describePeriods is in this machine's zone whatever the flags say, as in Oozie's client.
 func describePeriods(reply api.Periods) string {
 	if len(reply.Actions) == 0 {
 		return "No Actions match your criteria!"
 	}
 	lines := []string{tabbed("Action ID", "Nominal Time"), ruler}
 	for _, p := range reply.Actions {
-		lines = append(lines, tabbed(p.ID, tables{zone: api.GMT}.date(p.NominalTime)))
+		lines = append(lines, tabbed(p.ID, tables{zone: time.Local}.date(p.NominalTime)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -144,7 +145,7 @@ func describeStatuses(reply api.Periods) string {
 	}
 	lines := []string{tabbed("Action ID", "Nominal Time", "Status"), ruler}
 	for _, p := range reply.Actions {
-		lines = append(lines, tabbed(p.ID, tables{zone: api.GMT}.date(p.NominalTime), p.Status))
+		lines = append(lines, tabbed(p.ID, tables{zone: time.Local}.date(p.NominalTime), p.Status))
 	}
 	return strings.Join(lines, "\n")
 }
