@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,4 +99,40 @@ func TestKilledServersTimeoutStillHolds(t *testing.T) {
 	if step := s.start().awaitStatus(id, "KILLED").Actions[1]; *step.ErrorCode != "TIMEOUT" {
 		t.Errorf("%+v", step)
 	}
+}
+
+// Two schedules and a backfill share one lock and its control folder, and each step checks that it is alone.
+func TestKilledAtRandomWhileSchedulesCatchUp(t *testing.T) {
+	s, luck, dir := newServer(t), rand.New(rand.NewPCG(3, 4)), t.TempDir()
+	if err := errors.Join(
+		os.WriteFile(dir+"/workflow.xml", []byte(chainOf(shell("cd "+dir+"; test -d control && mkdir alone && echo ${job} ${hour} >>ledger && sleep 0.01 && rmdir alone"))), 0o600),
+		os.WriteFile(dir+"/coordinator.xml", []byte(`<coordinator-app xmlns="uri:oozie:coordinator:0.5" name="${job}" frequency="60" start="2026-01-01T00:00Z" end="2026-01-05T04:00Z" timezone="UTC">
+			<controls><concurrency>2</concurrency></controls><action><workflow><app-path>.</app-path><configuration>
+			<property><name>hour</name><value>${coord:nominalTime()}</value></property></configuration></workflow></action></coordinator-app>`), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s.start()
+	var ids []string
+	for _, job := range []string{"a", "b"} {
+		ids = append(ids, s.submit("", props.FormatXML(props.Map{"oozie.coord.application.path": dir, "job": job, "howdah.lock": "one", "howdah.lock.path": dir + "/control"})))
+	}
+	decode[any](t, s.call("POST /howdah/v1/backfills?job=a&from=2025-12-31&to=2026-01-02&order=newest", ""))
+	for range 100 {
+		s.kill()
+		s.launch()
+		time.Sleep(time.Duration(luck.IntN(90_000)) * time.Microsecond)
+	}
+	s.kill()
+	s.start()
+	for _, id := range ids {
+		s.await(id, func() bool { return !strings.HasPrefix(s.info(id).Status, "RUNNING") })
+		if s.info(id).Status != "SUCCEEDED" {
+			t.Error(s.call("GET /howdah/v1/why?run="+id, "").body)
+		}
+	}
+	ran := strings.Split(strings.TrimSpace(contentOf(dir+"/ledger")), "\n")
+	if distinct := slices.Compact(slices.Sorted(slices.Values(ran))); len(ran) != 224 || len(distinct) != len(ran) {
+		t.Errorf("%d steps ran, for %d periods", len(ran), len(distinct))
+	}
+	s.await("the control folder to go", func() bool { _, err := os.Stat(dir + "/control"); return err != nil })
 }
