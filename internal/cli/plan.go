@@ -49,7 +49,7 @@ func describePlan(plan service.Plan) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%-6s%-19s%s", "#", "Nominal time", "In "+plan.Zone)
 	for _, period := range plan.Periods {
-		fmt.Fprintf(&out, "\n%-6d%-19s%s", period.Number, period.NominalTime, period.LocalTime)
+		fmt.Fprintf(&out, "\n%-5d %-19s%s", period.Number, period.NominalTime, period.LocalTime)
 		describeData(&out, "waits for", period.Inputs)
 		describeData(&out, "writes", period.Outputs)
 		for name, value := range period.Conf.Sorted() {

@@ -16,6 +16,8 @@ const (
 	// maxWatched is how many missing paths one period watches. For the rest it looks again every so often.
 	maxWatched     = 100
 	lookAgainAfter = time.Minute
+	// looksPerWait bounds what those looks cost: a search that passes more instances is repeated less often.
+	looksPerWait = 1000
 	// maxSearch is how many missing instances latest() and future() pass before they give up.
 	maxSearch = 100_000
 )
@@ -69,6 +71,8 @@ type checker struct {
 	// thorough goes on past the first missing path.
 	thorough bool
 	found    map[string][]string
+	// unwatched counts the missing paths past maxWatched.
+	unwatched int
 }
 
 func (o Occasion) checker(look Look) *checker {
@@ -80,6 +84,9 @@ func (o Occasion) Check(now, since time.Time, look Look) Verdict {
 	c := o.checker(look)
 	c.At, c.since = now, since
 	c.decide()
+	if c.unwatched > 0 {
+		c.again(now.Add(lookAgainAfter * time.Duration(1+c.unwatched/looksPerWait)))
+	}
 	return c.Verdict
 }
 
@@ -179,7 +186,7 @@ func (c *checker) exists(event *model.DataEvent, uri string) bool {
 	case query.Watch || c.thorough:
 		c.Missing = append(c.Missing, Gap{event.Name, query.URI})
 	default:
-		c.again(c.At.Add(lookAgainAfter))
+		c.unwatched++
 	}
 	return there && err == nil
 }
