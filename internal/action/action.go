@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strconv"
 	"syscall"
 
 	"github.com/howdah-dev/howdah/internal/model"
@@ -29,7 +30,26 @@ type Type struct {
 	// ErrorCode gives Oozie's code for a process that exited with a status other than 0.
 	// It is nil for a type that starts no process.
 	ErrorCode func(status int, endOfLog string) string
+	// Step is the process of a type that does its own work in this binary. It gets what the plan gave to process.Self,
+	// and runs in the working folder. Its context ends on SIGTERM, a few seconds before it is killed.
+	// An error that is a StepExit gives the process's exit status.
+	Step func(ctx context.Context, request []byte) error
+	// Outputs is true if the type has action data without a <capture-output/>.
+	Outputs bool
+	// Local is true if its process never runs on the cluster.
+	Local bool
 }
+
+// StepCommand is the hidden sub-command that calls a type's Step, and StepFile the file in the working folder with its request.
+const (
+	StepCommand = "step"
+	StepFile    = ".howdah-step.json"
+)
+
+// StepExit is an exit status.
+type StepExit int
+
+func (e StepExit) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 
 // Call is one attempt at a task.
 type Call struct {
@@ -42,9 +62,19 @@ type Call struct {
 	Dir, Output string
 	// Environment is what a process inherits.
 	Environment []string
+	// Remote is true if the process will run in a YARN container. Nothing of that machine is known yet,
+	// so Dir, Output and inherited variables hold the marks that Deferred makes, and Environment is empty.
+	Remote bool
+	// Tag is the YARN tag for every application that the process submits. It is empty if there is no cluster.
+	Tag string
+	// Programs gives the client programs that the settings locate.
+	Programs map[string]string
 	// Preview is true in a dry run, where text may still hold expressions.
 	Preview bool
 }
+
+// Deferred stands for the value that a variable has in a container. PWD is the working folder, and HOWDAH this binary.
+func Deferred(variable string) string { return "\x00" + variable + "\x00" }
 
 // Plan is what an attempt does, in this order.
 type Plan struct {
@@ -75,12 +105,15 @@ type Operation interface {
 
 // Process is a command to run in the working folder.
 type Process struct {
-	Path string
-	Args []string // begins with the program's name
+	// Path is looked up in a container's PATH if it has no slash. Missing says what to do if it is not found there.
+	Path, Missing string
+	Args          []string // begins with the program's name
 	// Env holds the variables that the action sets, on top of the inherited ones.
 	Env []string
 	// Conf is written to ConfFile.
 	Conf props.Map
+	// Written holds more small files for the working folder, by name.
+	Written map[string][]byte
 	// CaptureStdout sends standard output to the call's Output too.
 	CaptureStdout bool
 }
@@ -105,7 +138,7 @@ func Classify(err error) *model.Fault {
 		return model.AsFault(err, model.SeveritySuspend, "JA003")
 	}
 	// Only what may pass by itself is worth waiting for.
-	for _, passing := range []error{syscall.EIO, syscall.ESTALE, syscall.ETIMEDOUT, syscall.ENOTCONN, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN} {
+	for _, passing := range []error{storage.ErrUnavailable, syscall.EIO, syscall.ESTALE, syscall.ETIMEDOUT, syscall.ENOTCONN, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EAGAIN} {
 		if errors.Is(err, passing) {
 			return model.AsFault(err, model.SeverityTransient, "JA009")
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/diag"
 	"github.com/howdah-dev/howdah/internal/executor/local"
+	"github.com/howdah-dev/howdah/internal/service"
 )
 
 // Exit statuses.
@@ -41,9 +42,12 @@ func usagef(command *urfave.Command, format string, args ...any) error {
 // Main runs the command line and returns its exit status.
 func Main(args []string) int {
 	var err error
-	if len(args) == 3 && args[1] == local.SupervisorCommand {
+	switch {
+	case len(args) == 3 && args[1] == local.SupervisorCommand:
 		err = local.Supervise(args[2])
-	} else {
+	case len(args) == 3 && args[1] == service.StepCommand:
+		return service.Step(args[2])
+	default:
 		err = root().Run(context.Background(), normalise(args))
 	}
 	usage, misused := errors.AsType[usageError](err)

@@ -111,7 +111,7 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	case exit.Code != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()),
 			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, exit.Reason), "; "))
-	case attempt.Task == nil || attempt.Task.Body.Child("capture-output") != nil:
+	case attempt.Task == nil || r.types[attempt.Type].Outputs || attempt.Task.Body.Child("capture-output") != nil:
 		var err error
 		if outcome.Output, err = readOutput(files.Output(), exit.Overflowed); err != nil {
 			fail(model.SeverityError, action.CodeLaunch, err.Error())

@@ -8,9 +8,6 @@ import (
 	"os"
 
 	"github.com/howdah-dev/howdah/internal/action"
-	"github.com/howdah-dev/howdah/internal/action/fs"
-	"github.com/howdah-dev/howdah/internal/action/java"
-	"github.com/howdah-dev/howdah/internal/action/shell"
 	"github.com/howdah-dev/howdah/internal/app"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/executor/local"
@@ -19,14 +16,6 @@ import (
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/storage/cache"
 )
-
-func actionTypes() map[string]action.Type {
-	return map[string]action.Type{
-		"fs":    fs.Type(),
-		"java":  java.Type(),
-		"shell": shell.Type(),
-	}
-}
 
 // Runner implements engine.Runner on this machine.
 type Runner struct {

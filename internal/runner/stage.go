@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,15 +13,18 @@ import (
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/storage/archive"
+	"github.com/howdah-dev/howdah/internal/storage/script"
 )
-
-// longestScript bounds what is read whole to mend its line ends.
-const longestScript = 16 << 20
 
 // stage makes a working folder that holds the plan's files and configuration.
 func (r *Runner) stage(ctx context.Context, plan *action.Plan, dir string) error {
 	if err := r.folders.make(dir, []byte(props.FormatXML(plan.Process.Conf))); err != nil {
 		return err
+	}
+	for name, content := range plan.Process.Written {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			return err
+		}
 	}
 	for _, file := range plan.Files {
 		if err := r.ship(ctx, file, filepath.Join(dir, file.Name)); err != nil {
@@ -32,7 +34,7 @@ func (r *Runner) stage(ctx context.Context, plan *action.Plan, dir string) error
 	// A program that came in an archive or a folder may lack its run bit too.
 	if program := plan.Process.Path; strings.HasPrefix(program, dir+"/") {
 		if info, err := os.Lstat(program); err == nil && info.Mode().IsRegular() {
-			return errors.Join(os.Chmod(program, 0o700), mendScript(program, true))
+			return errors.Join(os.Chmod(program, 0o700), script.Mend(program, true))
 		}
 	}
 	return nil
@@ -64,7 +66,7 @@ func (r *Runner) ship(ctx context.Context, file action.File, target string) erro
 	if err := r.cache.Copy(ctx, file.Source, target, 0o700); err != nil {
 		return err
 	}
-	return mendScript(target, strings.HasSuffix(target, ".sh"))
+	return script.Mend(target, strings.HasSuffix(target, ".sh"))
 }
 
 func (r *Runner) shipFolder(ctx context.Context, source storage.Path, target string) error {
@@ -98,31 +100,4 @@ func (r *Runner) unpack(ctx context.Context, source storage.Path, info fs.FileIn
 		}
 	}
 	return archive.Unpack(ctx, name, source.Base(), target)
-}
-
-// mendScript takes out the byte order mark and the carriage returns that a Windows editor puts in a script,
-// which would make it fail with "not found". A file counts as a script if it begins with #!, or is known to be one.
-func mendScript(name string, known bool) error {
-	const mark = "\uFEFF"
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	var buffer [512]byte
-	size, _ := file.Read(buffer[:])
-	info, err := file.Stat()
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	head, marked := bytes.CutPrefix(buffer[:size], []byte(mark))
-	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
-	isScript := known || bytes.HasPrefix(head, []byte("#!"))
-	if !isScript || !marked && !bytes.HasSuffix(firstLine, []byte("\r")) || info.Size() > longestScript {
-		return nil
-	}
-	content, err := os.ReadFile(name)
-	if err != nil || bytes.IndexByte(content, 0) >= 0 { // a binary payload must stay as it is
-		return err
-	}
-	return os.WriteFile(name, bytes.ReplaceAll(bytes.TrimPrefix(content, []byte(mark)), []byte("\r\n"), []byte("\n")), 0o700)
 }

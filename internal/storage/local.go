@@ -95,6 +95,27 @@ func (l Local) Rename(_ context.Context, from, to string) error {
 	return errors.Join(SyncDir(filepath.Dir(to)), SyncDir(filepath.Dir(from)))
 }
 
+// Create implements FileSystem.
+func (l Local) Create(_ context.Context, name string) (Writer, error) {
+	name = l.locate(name)
+	if err := mkdirSynced(filepath.Dir(name)); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	return localWriter{file}, nil
+}
+
+type localWriter struct{ *os.File }
+
+func (localWriter) Flush() error { return nil }
+
+func (w localWriter) Close() error {
+	return errors.Join(w.Sync(), w.File.Close(), SyncDir(filepath.Dir(w.Name())))
+}
+
 // Touch implements FileSystem.
 func (l Local) Touch(_ context.Context, name string) error {
 	name = l.locate(name)

@@ -10,8 +10,11 @@ import (
 // Resolver finds the files that a job's paths name.
 type Resolver struct {
 	Mounts Mounts
+	// Remotes, which may be nil, has what is not mounted. They are used as User.
+	Remotes Remotes
+	User    string
 	// Default is the URI of the file system that a path with no scheme is in.
-	// If it is empty, that is the only mounted one, else this machine's.
+	// If it is empty, that is the only mounted one, else the cluster's, else this machine's.
 	Default string
 	// Home is Howdah's own folder, which no job may delete from.
 	Home string
@@ -38,7 +41,7 @@ func HasScheme(text string) bool {
 
 func (r Resolver) defaultRoot() string {
 	if r.Default == "" {
-		return cmp.Or(r.Mounts.soleRoot(), "file://")
+		return cmp.Or(r.Mounts.soleRoot(), r.clusterRoot(), "file://")
 	}
 	if root, _, isURI := splitURI(r.Default); isURI {
 		return root
@@ -49,12 +52,19 @@ func (r Resolver) defaultRoot() string {
 	return canonicalRoot("hdfs", r.Default) // Hadoop's old spelling, host:port
 }
 
+func (r Resolver) clusterRoot() (root string) {
+	if r.Remotes != nil {
+		root, _, _ = splitURI(r.Remotes.Default())
+	}
+	return root
+}
+
 // complete gives a root such as hdfs:// the authority of the default file system.
 func (r Resolver) complete(root string) string {
 	if _, mounted := r.Mounts[root]; mounted || !strings.HasSuffix(root, "://") {
 		return root
 	}
-	for _, known := range []string{r.defaultRoot(), r.Mounts.soleRoot()} {
+	for _, known := range []string{r.defaultRoot(), r.Mounts.soleRoot(), r.clusterRoot()} {
 		if strings.HasPrefix(known, root) && known != root {
 			return known
 		}
@@ -87,9 +97,18 @@ func (r Resolver) Resolve(text string) (Path, error) {
 	root = r.complete(root)
 	uri, ok := r.Mounts.find(root+name, func(rest string) bool { return rest == "" || rest[0] == '/' })
 	if !ok || len(uri) < len(root) {
-		return Path{}, &UnmountedError{URI: root + name, Root: root}
+		return r.remote(root, name)
 	}
 	return Path{FS: Local{Root: r.Mounts[uri]}, Name: path.Clean("/" + (root + name)[len(uri):]), root: uri}, nil
+}
+
+func (r Resolver) remote(root, name string) (Path, error) {
+	if r.Remotes != nil {
+		if system, err := r.Remotes.Open(root, r.User); system != nil || err != nil {
+			return Path{FS: system, Name: name, root: root}, err
+		}
+	}
+	return Path{}, &UnmountedError{URI: root + name, Root: root}
 }
 
 // unmount returns the URI that Rewrite turned into a local name, which a step may hand back in its output.

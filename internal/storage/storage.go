@@ -4,11 +4,32 @@ package storage
 
 import (
 	"context"
+	"errors"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
 	"time"
 )
+
+// ErrUnavailable is wrapped by an error that may pass by itself, such as that of a server that is restarting.
+var ErrUnavailable = errors.New("it is not available")
+
+// Remotes is the file systems that are reached over the network.
+type Remotes interface {
+	// Open returns the file system at a scheme and authority as a user sees it, or nil if none is set up there.
+	// It does no I/O, and returns equal values for equal arguments.
+	Open(root, user string) (FileSystem, error)
+	// Default returns the URI of the cluster's own file system, or "".
+	Default() string
+}
+
+// Writer is a file that is being written. It is durable once it is closed.
+type Writer interface {
+	io.WriteCloser
+	// Flush lets readers see what has been written, if the file system can.
+	Flush() error
+}
 
 // FileSystem is a tree of files. Names are clean and begin with "/".
 // An error wraps fs.ErrNotExist, fs.ErrExist or fs.ErrPermission when one of them is the cause.
@@ -26,6 +47,8 @@ type FileSystem interface {
 	RemoveAll(ctx context.Context, name string) error
 	// Rename never replaces what is there.
 	Rename(ctx context.Context, from, to string) error
+	// Create makes a file and the folders above it, and fails if it is there.
+	Create(ctx context.Context, name string) (Writer, error)
 	// Touch creates an empty file and its folders, or updates the time of one.
 	Touch(ctx context.Context, name string) error
 	SetTime(ctx context.Context, name string, modified time.Time) error

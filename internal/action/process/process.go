@@ -26,7 +26,7 @@ func Plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
 		}
 		conf[name] = call.Paths.Rewrite(call.Conf.Get(name))
 	}
-	plan := &action.Plan{Process: &action.Process{Conf: conf}}
+	plan := &action.Plan{Process: &action.Process{Conf: conf, Written: map[string][]byte{}}}
 	for _, variable := range launcherEnv(Setting(conf, "env", "env")) {
 		// YARN's launch script is a shell's, so these may refer to other variables.
 		plan.Process.Env = append(plan.Process.Env, os.Expand(variable, func(name string) string {
@@ -90,6 +90,9 @@ func Getenv(call *action.Call, process *action.Process, name string) string {
 				return variable[len(name)+1:]
 			}
 		}
+	}
+	if call.Remote {
+		return action.Deferred(name)
 	}
 	return ""
 }

@@ -49,6 +49,13 @@ func locate(ctx context.Context, call *action.Call, plan *action.Plan, program s
 			return filepath.Join(call.Dir, name), nil
 		}
 	}
+	if call.Remote {
+		plan.Process.Missing = "ship it with <file>, or install it on the cluster's nodes"
+		if path.IsAbs(program) {
+			return program, nil
+		}
+		return path.Base(program), nil
+	}
 	if info, err := os.Stat(program); path.IsAbs(program) && err == nil && info.Mode().IsRegular() {
 		if info.Mode()&0o111 != 0 {
 			return program, nil

@@ -1,0 +1,35 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/action/java"
+	"github.com/howdah-dev/howdah/internal/action/shell"
+)
+
+func actionTypes() map[string]action.Type {
+	return map[string]action.Type{
+		"fs":    fs.Type(),
+		"java":  java.Type(),
+		"shell": shell.Type(),
+	}
+}
+
+// Step does the work of an action whose process is this binary.
+func Step(ctx context.Context, actionType string) error {
+	step := actionTypes()[actionType].Step
+	if step == nil {
+		return fmt.Errorf("%q is no action that runs in this program", actionType)
+	}
+	request, err := os.ReadFile(action.StepFile)
+	// It may hold a password, and the folder of a step that fails is kept.
+	if err = errors.Join(err, os.Remove(action.StepFile)); err != nil {
+		return err
+	}
+	return step(ctx, request)
+}
