@@ -173,6 +173,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/el
             - github.com/howdah-dev/howdah/internal/sensor
             - github.com/howdah-dev/howdah/internal/lock
+            - github.com/howdah-dev/howdah/internal/settings
         service:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]

@@ -13,8 +13,7 @@ import (
 type Paths struct {
 	storage.Resolver
 	// App is the folder of the workflow's definition.
-	App  storage.Path
-	User string
+	App storage.Path
 }
 
 // Rewrite replaces mounted URIs with local paths. Where a path with no scheme is not local,

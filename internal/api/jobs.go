@@ -67,7 +67,7 @@ func (a *api) validate(c *call) error {
 	if err := c.needXML(); err != nil {
 		return err
 	}
-	if err := a.Server.CheckDefinition(c.Context(), cmp.Or(c.param("file"), "request"), c.body); err != nil {
+	if err := a.Server.CheckDefinition(c.Context(), c.caller, cmp.Or(c.param("file"), "request"), c.body); err != nil {
 		return err
 	}
 	return c.reply(http.StatusOK, map[string]string{"validate": "Valid workflow-app"})

@@ -21,9 +21,10 @@ const BundleIDProperty = "oozie.bundle.id"
 
 // Paths finds the files that a coordinator or a bundle names. One with no scheme is on the definition's own file system.
 func Paths(resolver storage.Resolver, version *coordinator.Version) (action.Paths, error) {
+	resolver.User = version.Conf.Get("user.name")
 	file, err := resolver.Restore(version.File)
 	resolver.Default = file.Root()
-	return action.Paths{Resolver: resolver, App: file.Dir(), User: version.Conf.Get("user.name")}, err
+	return action.Paths{Resolver: resolver, App: file.Dir()}, err
 }
 
 func (k Kind) parse(file string, data []byte) (*oozie.Document, diag.List) {

@@ -88,9 +88,11 @@ func startBackfill(r remote, query url.Values) error {
 			last = line
 			printLines(os.Stderr, line)
 		}
-		if progress.Ended == progress.Total && progress.Bad > 0 {
-			return errors.New(count(progress.Bad, "period") + " did not succeed; see: howdah why " + started.Job)
-		} else if progress.Ended == progress.Total {
+		switch unrun := len(started.Periods) - progress.Total; {
+		case progress.Ended < progress.Total:
+		case progress.Bad+unrun > 0:
+			return errors.New(count(progress.Bad+unrun, "period") + " did not succeed; see: howdah why " + started.Job)
+		default:
 			return nil
 		}
 		time.Sleep(pause)
@@ -121,6 +123,9 @@ func describeBackfilled(b service.Backfilled, dryRun bool) string {
 	}
 	if lines = append(lines, summary); len(b.Left) > 0 {
 		lines = append(lines, "Left as they are: "+describeCounts(b.Left)+".")
+	}
+	if b.End != "" {
+		lines = append(lines, "The range stops at the coordinator's end, "+b.End+".")
 	}
 	if b.Suspended {
 		lines = append(lines, "The coordinator is suspended, so nothing starts until it is resumed.")

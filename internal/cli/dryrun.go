@@ -14,7 +14,11 @@ import (
 )
 
 func dryRun(ctx context.Context, command *urfave.Command, job service.Job) error {
-	actions, err := offlineService(command).DryRun(ctx, job)
+	s, err := connectedService(command)
+	if err != nil {
+		return err
+	}
+	actions, err := s.DryRun(ctx, job)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,11 @@ func evalCommand() *urfave.Command {
 			if command.NArg() != 1 {
 				return usagef(command, "give one TEXT, in single quotes so that the shell leaves ${...} alone")
 			}
-			value, err := offlineService(command).Eval(ctx, job, command.Args().First())
+			s, err := connectedService(command)
+			if err != nil {
+				return err
+			}
+			value, err := s.Eval(ctx, job, command.Args().First())
 			if err != nil {
 				return err
 			}

@@ -55,3 +55,8 @@ func offlineService(command *urfave.Command) service.Service {
 	found, _ := home.Find(command.String("home"))
 	return service.Service{Home: found}
 }
+
+// connectedService is offlineService with the systems that the settings name.
+func connectedService(command *urfave.Command) (service.Service, error) {
+	return service.Open(offlineService(command).Home)
+}

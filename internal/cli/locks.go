@@ -35,7 +35,10 @@ func locksCommand() *urfave.Command {
 			released := func(reply map[string]string) string {
 				return fmt.Sprintf("Released %s, which %s held.", name, reply["holder"])
 			}
-			offline := offlineService(command)
+			offline, err := connectedService(command)
+			if err != nil {
+				return err
+			}
 			if _, running := offline.Home.ServerAddress(); running || command.IsSet("oozie") || os.Getenv("OOZIE_URL") != "" {
 				return withServer(ctx, command, func(r remote) error {
 					if name == "" {

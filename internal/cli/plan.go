@@ -30,7 +30,11 @@ func planCommand() *urfave.Command {
 			if job.Path = command.Args().First(); command.NArg() > 1 || command.Int("limit") < 0 {
 				return usagef(command, "name one coordinator, and a limit of 0 or more")
 			}
-			plan, err := offlineService(command).Plan(ctx, job, command.Int("limit"))
+			s, err := connectedService(command)
+			if err != nil {
+				return err
+			}
+			plan, err := s.Plan(ctx, job, command.Int("limit"))
 			if err != nil {
 				return err
 			}

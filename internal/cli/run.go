@@ -51,7 +51,11 @@ func run(ctx context.Context, command *urfave.Command) error {
 	if err != nil {
 		return err
 	}
-	s, view := service.Service{Home: found}, newProgress(found, command.Bool("json"))
+	s, err := service.Open(found)
+	if err != nil {
+		return err
+	}
+	view := newProgress(found, command.Bool("json"))
 	options := service.RunOptions{Parallel: command.Int("parallel"), Watcher: view}
 	var report *service.Report
 	if ctx = untilSignalled(ctx); command.IsSet("resume") {

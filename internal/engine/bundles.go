@@ -169,6 +169,9 @@ func (e *Engine) commandBundle(id string, command Command, by workflow.Audit) er
 	if err != nil {
 		return err
 	}
+	if adjust, changes := own.(coordinator.Adjust); changes && adjust.Status == "" && b.Imposed.Over() {
+		return coordinator.Refusef("E1320", "%s is %s, so it cannot be changed", id, b.Status)
+	}
 	var refusals []string
 	b.commanding = true
 	for _, member := range b.members {

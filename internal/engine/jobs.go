@@ -40,6 +40,8 @@ type liveJob struct {
 	tasks   map[int]*task
 	alarm   alarm
 	touched bool
+	// opened is closed once the workflow that was last asked for has been handed to the loop.
+	opened chan struct{}
 	// stopCleaning is nil unless the job has asked for a clean-up.
 	cleaning     context.Context
 	stopCleaning context.CancelFunc

@@ -10,6 +10,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 )
 
 // dyingTime is how long a holder that has been killed may take to die before that is worth an alert.
@@ -93,7 +94,7 @@ func (e *Engine) addClaim(run *liveRun) {
 		e.locks[l.name] = l
 	}
 	// Only the first needs the rest of the inputs, and thousands may wait.
-	inputs := &workflow.Inputs{File: run.Inputs.File, Mounts: run.Inputs.Mounts}
+	inputs := &workflow.Inputs{File: run.Inputs.File, Mounts: run.Inputs.Mounts, Conf: props.Map{"user.name": run.Inputs.User()}}
 	c := &claim{Claim: Claim{Lock: run.Inputs.Lock(), RunID: run.ID, Inputs: inputs, State: run.LockState, Since: run.LockSince}, lock: l, waitingSince: e.now()}
 	if c.State == workflow.LockWaiting {
 		c.waitingSince = c.Since

@@ -70,13 +70,18 @@ func (e *Engine) watch(job *liveJob, w coordinator.Watch) {
 	})
 }
 
-// open only reads, so it need not wait for the commit.
+// open only reads, so it need not wait for the commit. Runs start in the order in which they were opened, and so queue for a lock in it.
 func (e *Engine) open(job *liveJob, o coordinator.Open) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := job.begin(o.Number)
-	t.stop = cancel
+	before, posted := job.opened, make(chan struct{})
+	t.stop, job.opened = cancel, posted
 	go func() {
+		defer close(posted)
 		definition, inputs, fault := e.Schedules.OpenRun(ctx, o.Version, o.Properties)
+		if before != nil {
+			<-before
+		}
 		e.post(func() {
 			switch {
 			case job.tasks[o.Number] != t:

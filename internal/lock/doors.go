@@ -25,7 +25,8 @@ const (
 
 // Doors implements engine.Doors.
 type Doors struct {
-	Home home.Home
+	Home    home.Home
+	Remotes storage.Remotes
 	// Owner is home.ServerOwner, or the id of a `howdah run`.
 	Owner string
 	// Busy reports whether an owner's folder still has processes.
@@ -107,7 +108,7 @@ func (d *Doors) Leave(name string) {
 func (d *Doors) clearMarker(dr *door) {
 	_ = d.alone(dr.folder, func(places []place) error {
 		if len(places) > 0 && places[0].owner == d.Owner {
-			return unmark(dr.folder)
+			return d.unmark(dr.folder)
 		}
 		return nil
 	})
@@ -155,7 +156,7 @@ func (d *Doors) Tidy(wanted []string) (err error) {
 			}
 			var err error
 			if len(places) == 0 || places[0].owner == d.Owner {
-				err = unmark(folder)
+				err = d.unmark(folder)
 			}
 			return errors.Join(err, (&door{}).vacate(places, d.Owner))
 		}))
@@ -192,7 +193,7 @@ func (d *Doors) Break(name string) (runID string, err error) {
 			return nil
 		}
 		runID = places[0].runID
-		return errors.Join(unmark(folder), os.Remove(places[0].file))
+		return errors.Join(d.unmark(folder), os.Remove(places[0].file))
 	})
 	return runID, err
 }

@@ -2,6 +2,7 @@ package lock_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -92,8 +93,14 @@ func TestAnotherProgramsMarkerIsNeverTakenForOurs(t *testing.T) {
 	doors := s.owner("run")
 	s.try(doors, "run", 1, "in")
 	doors.Close(false)
-	// While we were down, a watchdog cleared ours and a script made its own.
+	// While we were down, a step touched it.
 	if err := os.Chtimes(s.lock.Path, time.Time{}, time.Now().Add(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	s.try(doors, "run", 1, "in")
+	doors.Close(false)
+	// Then a watchdog cleared ours and a script made its own.
+	if err := errors.Join(os.Rename(s.lock.Path, s.lock.Path+".old"), os.Mkdir(s.lock.Path, 0o700)); err != nil {
 		t.Fatal(err)
 	}
 	s.try(doors, "run", 1, "is held by another program")

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -24,11 +23,13 @@ const (
 )
 
 // note is written in the home before a marker is made or freshened. A marker is empty, so this is how one that
-// a crash left behind is told from another program's: it is ours if it is no newer than its note.
+// a crash left behind is told from another program's: it is ours if it has the note's identity or,
+// where there is none, if it is no newer than its note.
 type note struct {
-	URI    string
-	Mounts storage.Mounts
-	At     time.Time
+	URI, User string
+	Identity  string
+	Mounts    storage.Mounts
+	At        time.Time
 }
 
 func noteFile(folder string) string { return folder + ".marker" }
@@ -48,26 +49,42 @@ func (n note) write(folder string) error {
 }
 
 // ownMarker returns the marker that a lock's note tells of, if it is there and is still ours.
-func ownMarker(ctx context.Context, folder string) (marker storage.Path, ours bool, err error) {
+func (d *Doors) ownMarker(ctx context.Context, folder string) (marker storage.Path, ours bool, err error) {
 	content, err := os.ReadFile(noteFile(folder))
 	var n note
 	if err == nil {
 		err = json.Unmarshal(content, &n)
 	}
 	if err == nil {
-		marker, err = storage.Resolver{Mounts: n.Mounts}.Restore(n.URI)
+		marker, err = storage.Resolver{Mounts: n.Mounts, Remotes: d.Remotes, User: n.User}.Restore(n.URI)
 	}
 	var info fs.FileInfo
 	if err == nil {
 		info, err = marker.Stat(ctx)
 	}
-	return marker, err == nil && info.IsDir() && info.ModTime().Before(n.At.Add(leeway)), storage.IgnoreMissing(err)
+	if err != nil || !info.IsDir() {
+		return marker, false, storage.IgnoreMissing(err)
+	}
+	if now := identity(marker, info); now != "" && n.Identity != "" {
+		return marker, now == n.Identity, nil
+	}
+	return marker, info.ModTime().Before(n.At.Add(leeway)), nil
 }
 
-// Marker returns the control path of a job's lock. One with no scheme is on the application's file system.
-func Marker(home string, inputs *workflow.Inputs, location string) (storage.Path, error) {
-	resolver := storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: home}
-	file, err := resolver.Restore(inputs.File)
+// identity tells a folder from a later one of the same name, whatever is done to it. It is "" where nothing can.
+func identity(marker storage.Path, info fs.FileInfo) string {
+	if _, local := marker.FS.(storage.Local); local {
+		return birthOf(marker.OnDisk())
+	}
+	if status, numbered := info.Sys().(interface{ GetFileId() uint64 }); numbered {
+		return fmt.Sprint(status.GetFileId())
+	}
+	return ""
+}
+
+// Marker returns the control path of a lock. One with no scheme is on the file system of the job's definition.
+func Marker(resolver storage.Resolver, definition, location string) (storage.Path, error) {
+	file, err := resolver.Restore(definition)
 	if err != nil {
 		return file, err
 	}
@@ -84,18 +101,19 @@ func (d *Doors) mark(ctx context.Context, dr *door, claim engine.Claim) (obstacl
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if claim.Path == "" {
-		_ = unmark(dr.folder) // an earlier holder's is no reason to wait
+		_ = d.unmark(dr.folder) // an earlier holder's is no reason to wait
 		return ""
 	}
-	marker, err := Marker(d.Home.Dir, claim.Inputs, claim.Path)
-	n := note{URI: marker.String(), Mounts: storage.Mounts(claim.Inputs.Mounts)}
+	resolver := storage.Resolver{Mounts: storage.Mounts(claim.Inputs.Mounts), Home: d.Home.Dir, Remotes: d.Remotes, User: claim.Inputs.User()}
+	marker, err := Marker(resolver, claim.Inputs.File, claim.Path)
+	n := note{URI: marker.String(), User: resolver.User, Mounts: resolver.Mounts}
 	var left storage.Path
 	var ours bool
 	if err == nil {
-		left, ours, err = ownMarker(ctx, dr.folder)
+		left, ours, err = d.ownMarker(ctx, dr.folder)
 	}
 	if err == nil && (!ours || left != marker) {
-		if err = unmark(dr.folder); err == nil {
+		if err = d.unmark(dr.folder); err == nil {
 			obstacle, err = create(ctx, dr.folder, marker, n, claim.MaxAge)
 		}
 	}
@@ -103,7 +121,7 @@ func (d *Doors) mark(ctx context.Context, dr *door, claim engine.Claim) (obstacl
 		return fmt.Sprintf("has a control path, %s, that cannot be reached: %v", claim.Path, err)
 	}
 	if obstacle == "" {
-		dr.keepFresh(marker, n, claim.MaxAge)
+		d.keepFresh(dr, marker, n, claim.MaxAge)
 	}
 	return obstacle
 }
@@ -138,14 +156,18 @@ func removeEmpty(ctx context.Context, marker storage.Path, info fs.FileInfo) (go
 
 // stamp gives the marker our own clock's time, whatever the file system's clock says.
 func stamp(ctx context.Context, folder string, marker storage.Path, n note) error {
-	n.At = time.Now()
+	info, err := marker.Stat(ctx)
+	if err != nil {
+		return err
+	}
+	n.At, n.Identity = time.Now(), identity(marker, info)
 	if err := n.write(folder); err != nil {
 		return err
 	}
 	return marker.FS.SetTime(ctx, marker.Name, n.At)
 }
 
-func (dr *door) keepFresh(marker storage.Path, n note, maxAge time.Duration) {
+func (d *Doors) keepFresh(dr *door, marker storage.Path, n note, maxAge time.Duration) {
 	every := freshenEvery
 	if maxAge > 0 {
 		every = max(placePoll, min(every, maxAge/4))
@@ -157,7 +179,7 @@ func (dr *door) keepFresh(marker storage.Path, n note, maxAge time.Duration) {
 		defer close(stopped)
 		for {
 			// One that someone has put in its place must not be made to look like ours. After an error, the next turn tries again.
-			if _, ours, _ := ownMarker(ctx, dr.folder); ours {
+			if _, ours, _ := d.ownMarker(ctx, dr.folder); ours {
 				_ = stamp(ctx, dr.folder, marker, n)
 			}
 			select {
@@ -177,10 +199,10 @@ func (dr *door) rest() {
 }
 
 // unmark removes a lock's marker if it is ours, and then its note.
-func unmark(folder string) error {
+func (d *Doors) unmark(folder string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	marker, ours, err := ownMarker(ctx, folder)
+	marker, ours, err := d.ownMarker(ctx, folder)
 	if ours {
 		err = marker.FS.Remove(ctx, marker.Name)
 	}

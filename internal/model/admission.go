@@ -3,9 +3,12 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/diag"
 	"github.com/howdah-dev/howdah/internal/props"
 )
 
@@ -43,6 +46,12 @@ func ReadLock(conf props.Map) (lock Lock, err error) {
 	read(".wait", &lock.Wait)
 	read(".max-hold", &lock.MaxHold)
 	read(".path.max-age", &lock.MaxAge)
+	known := []string{"wait", "max-hold", "path", "path.max-age"}
+	for name := range conf {
+		if part, ours := strings.CutPrefix(name, LockProperty+"."); ours && !slices.Contains(known, part) {
+			err = fmt.Errorf("a lock has no setting %q%s", part, diag.DidYouMean(part, slices.Values(known)))
+		}
+	}
 	if lock.Name == "" && lock.Path != "" {
 		err = fmt.Errorf("%s.path needs a lock; name one with %[1]s", LockProperty)
 	}

@@ -80,7 +80,7 @@ func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 	report(lockErr)
 	report(priorityErr)
 	if wanted.Path != "" {
-		if _, err := lock.Marker(r.home.Dir, inputs, wanted.Path); err != nil {
+		if _, err := lock.Marker(r.resolver(inputs), inputs.File, wanted.Path); err != nil {
 			report(fmt.Errorf("%s.path cannot be %s: %w", model.LockProperty, wanted.Path, err))
 		}
 	}

@@ -25,6 +25,7 @@ type Runner struct {
 	Pools map[string]int
 
 	home        home.Home
+	site        Site
 	executor    *local.Executor
 	types       map[string]action.Type
 	cache       cache.Cache
@@ -33,12 +34,12 @@ type Runner struct {
 }
 
 // New returns a runner. Without an executor it can plan and answer, but not execute.
-func New(h home.Home, executor *local.Executor) *Runner {
+func New(h home.Home, site Site, executor *local.Executor) *Runner {
 	environment := os.Environ()
 	if executor != nil {
 		environment = executor.Environment()
 	}
-	return &Runner{home: h, executor: executor, types: actionTypes(), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
+	return &Runner{home: h, site: site, executor: executor, types: actionTypes(site), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
 }
 
 // Close waits for the working folders of finished steps to be removed.
@@ -73,6 +74,7 @@ func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), "")
 	call := &action.Call{
 		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
+		Programs: r.site.Settings.Programs,
 	}
 	if call.Preview = attempt.RunID == ""; call.Preview {
 		call.RunID, call.Dir, call.Output = "ID", ".", "OUTPUT"
@@ -88,7 +90,7 @@ func (r *Runner) files(attempt *workflow.Attempt) home.Attempt {
 }
 
 func (r *Runner) resolver(inputs *workflow.Inputs) storage.Resolver {
-	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir}
+	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir, Remotes: r.site.Remotes, User: inputs.User()}
 }
 
 // paths puts a path with no scheme on nameNode, else beside the application, else on otherwise.
@@ -96,5 +98,5 @@ func (r *Runner) paths(inputs *workflow.Inputs, nameNode, otherwise string) (act
 	resolver := r.resolver(inputs)
 	file, err := resolver.Restore(inputs.File)
 	resolver.Default = cmp.Or(nameNode, file.Root(), otherwise)
-	return action.Paths{Resolver: resolver, App: file.Dir(), User: inputs.Conf.Get("user.name")}, err
+	return action.Paths{Resolver: resolver, App: file.Dir()}, err
 }

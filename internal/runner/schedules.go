@@ -31,16 +31,16 @@ type Schedules struct {
 
 var errPartition = errors.New("a partition needs a Hive metastore, and this release has no connection to one")
 
-// Resolver finds the server's files.
-func (s Schedules) Resolver() storage.Resolver {
-	return storage.Resolver{Mounts: s.Mounts, Home: s.Runner.home.Dir}
+// Resolver finds the server's files as a job's user.
+func (s Schedules) Resolver(job props.Map) storage.Resolver {
+	return s.Runner.resolver(&workflow.Inputs{Mounts: props.Map(s.Mounts), Conf: job})
 }
 
 // Parse implements engine.Schedules.
 func (Schedules) Parse(version *coordinator.Version) error { return app.ReparseCoordinator(version) }
 
 func (s Schedules) data(version *coordinator.Version, uri string) (storage.Path, error) {
-	paths, err := app.Paths(s.Resolver(), version)
+	paths, err := app.Paths(s.Resolver(version.Conf), version)
 	if coordinator.IsPartition(uri) {
 		err = errPartition
 	}
@@ -87,7 +87,7 @@ func (s Schedules) Produce(period coordinator.Occasion) (done func()) {
 // OpenRun implements engine.Schedules.
 func (s Schedules) OpenRun(ctx context.Context, version *coordinator.Version, given props.Map) (*model.Workflow, *workflow.Inputs, *model.Fault) {
 	var at storage.Path
-	paths, err := app.Paths(s.Resolver(), version)
+	paths, err := app.Paths(s.Resolver(version.Conf), version)
 	if err == nil {
 		at, err = paths.Resource(ctx, given.Get(app.PathProperty))
 	}
@@ -95,7 +95,7 @@ func (s Schedules) OpenRun(ctx context.Context, version *coordinator.Version, gi
 		return nil, nil, action.Classify(err)
 	}
 	given[app.PathProperty] = at.String()
-	opened, problems := app.Open(ctx, s.Resolver(), at, given)
+	opened, problems := app.Open(ctx, s.Resolver(version.Conf), at, given)
 	if problems.Err() == nil {
 		problems = append(s.Runner.Unsupported(opened.Definition), s.Runner.CheckSharing(opened.Inputs)...)
 	}
@@ -122,7 +122,7 @@ func (s Schedules) Deletions(period coordinator.Occasion) (paths []storage.Path,
 			if strings.Contains(uri, el.Gap) {
 				err = errors.New("an expression in it came out empty, so a part of the path is missing")
 			} else if err == nil {
-				err = s.Resolver().CheckRemovable(path)
+				err = s.Resolver(period.Conf).CheckRemovable(path)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("refusing to delete %s: %w", strings.ReplaceAll(uri, el.Gap, "<empty>"), err)
@@ -154,7 +154,7 @@ func (s Schedules) OpenMembers(ctx context.Context, id string, version *coordina
 	}
 	members, sound := make([]bundle.Member, len(definition.Members)), false
 	for i, member := range definition.Members {
-		opened, problems := app.OpenMember(ctx, s.Resolver(), id, version, member)
+		opened, problems := app.OpenMember(ctx, s.Resolver(version.Conf), id, version, member)
 		if problems.Err() == nil {
 			problems = s.CheckSharing(opened)
 		}

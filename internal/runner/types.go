@@ -12,7 +12,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/shell"
 )
 
-func actionTypes() map[string]action.Type {
+func actionTypes(site Site) map[string]action.Type {
 	return map[string]action.Type{
 		"fs":    fs.Type(),
 		"java":  java.Type(),
@@ -22,7 +22,7 @@ func actionTypes() map[string]action.Type {
 
 // Step does the work of an action whose process is this binary.
 func Step(ctx context.Context, actionType string) error {
-	step := actionTypes()[actionType].Step
+	step := actionTypes(Site{})[actionType].Step
 	if step == nil {
 		return fmt.Errorf("%q is no action that runs in this program", actionType)
 	}

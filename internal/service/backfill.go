@@ -37,6 +37,8 @@ type Backfilled struct {
 	Left      map[string]int `json:"left"`
 	Deleted   []string       `json:"deleted"`
 	Suspended bool           `json:"suspended"`
+	// End is the coordinator's end, if that cuts the range short.
+	End string `json:"end,omitempty"`
 }
 
 // BackfillPeriod is a period that a backfill takes.
@@ -102,6 +104,8 @@ func (r BackfillRequest) backfill(schedule *model.Schedule, user string) (*coord
 		return nil, err
 	case b.From.After(b.To):
 		return nil, Refusef("E0308", "the range ends before it starts")
+	case b.From.Year() < 1900:
+		return nil, Refusef("E0308", "the range starts before 1900")
 	case b.From.After(now):
 		return nil, Refusef("E0308", "the range is in the future; a backfill runs only what is past")
 	case b.To.After(now):
@@ -129,6 +133,12 @@ func (s *Server) Backfill(ctx context.Context, caller Caller, request BackfillRe
 		return nil, err
 	}
 	result := &Backfilled{Job: job.ID, Name: job.Name, Deleted: []string{}, Suspended: job.Imposed == coordinator.Suspended}
+	// What comes after the end may be another coordinator's.
+	if end := calendar.Format(job.End.UTC()); !b.From.Before(job.End) {
+		return nil, Refusef("E0308", "the range is after the coordinator's end, %s; move that with -change -value endtime=...", end)
+	} else if !b.To.Before(job.End) {
+		b.To, result.End = job.End.Add(-time.Millisecond), end
+	}
 	stored, err := storedIn(ctx, s.runs, job.ID, b)
 	var taken []coordinator.Occasion
 	if err == nil {

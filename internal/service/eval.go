@@ -29,7 +29,7 @@ func (s Service) Eval(ctx context.Context, job Job, text string) (string, error)
 	inputs := &workflow.Inputs{
 		AppPath: cmp.Or(conf.Get(app.PathProperty), file.Dir().String()), File: file.String(), Conf: conf, Mounts: props.Map(job.Mounts),
 	}
-	return workflow.Eval(text, home.NewID(time.Now()), inputs, time.Now(), answerer(ctx, runner.New(s.Home, nil), inputs))
+	return workflow.Eval(text, home.NewID(time.Now()), inputs, time.Now(), answerer(ctx, runner.New(s.Home, s.site, nil), inputs))
 }
 
 func answerer(ctx context.Context, r *runner.Runner, inputs *workflow.Inputs) func(workflow.Question) workflow.Answer {

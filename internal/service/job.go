@@ -4,6 +4,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -15,11 +16,28 @@ import (
 	"github.com/howdah-dev/howdah/internal/format/xmltree"
 	"github.com/howdah-dev/howdah/internal/home"
 	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/runner"
+	"github.com/howdah-dev/howdah/internal/settings"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
 // Service does operations in one home.
-type Service struct{ Home home.Home }
+type Service struct {
+	Home home.Home
+	site runner.Site
+}
+
+// Open returns a Service that uses the systems which the home's settings name. One made from a Home alone is offline.
+func Open(h home.Home) (s Service, err error) {
+	var config settings.Site
+	if s.Home = h; h.Dir != "" {
+		config, err = settings.ReadSite(h.Settings())
+	}
+	if err == nil {
+		s.site, err = runner.OpenSite(config)
+	}
+	return s, err
+}
 
 // Job is a job as a person names it. Every part is optional.
 type Job struct {
@@ -31,8 +49,8 @@ type Job struct {
 	Mounts     storage.Mounts
 }
 
-func (s Service) resolver(job Job) storage.Resolver {
-	return storage.Resolver{Mounts: job.Mounts, Home: s.Home.Dir}
+func (s Service) resolver(job Job, given props.Map) storage.Resolver {
+	return storage.Resolver{Mounts: job.Mounts, Home: s.Home.Dir, Remotes: s.site.Remotes, User: given.Get("user.name")}
 }
 
 // Properties returns the job's own properties.
@@ -83,7 +101,7 @@ func (s Service) locate(ctx context.Context, job Job, kind app.Kind) (at storage
 	if given, err = job.Properties(ctx); err != nil {
 		return at, nil, err
 	}
-	given, resolver := WithUser(given), s.resolver(job)
+	resolver := s.resolver(job, WithUser(given))
 	if job.Path == "" && given.Get(kind.PathProperty) != "" {
 		at, err = namedByProperty(ctx, resolver, given, kind.PathProperty)
 	} else if at, err = typedPath(resolver, cmp.Or(job.Path, filepath.Dir(job.ConfigFile))); err == nil {
@@ -100,7 +118,7 @@ func (s Service) open(ctx context.Context, job Job) (app.App, error) {
 	if err != nil {
 		return app.App{}, err
 	}
-	opened, problems := app.Open(ctx, s.resolver(job), at, given)
+	opened, problems := app.Open(ctx, s.resolver(job, given), at, given)
 	return opened, problems.Err()
 }
 
@@ -117,6 +135,9 @@ func namedByProperty(ctx context.Context, resolver storage.Resolver, given props
 		return storage.Path{}, diag.Errorf(diag.Pos{}, props.CodeBadProperties, "%v", err)
 	}
 	text := expanded.Get(property)
+	if resolver.Remotes != nil && len(resolver.Mounts) == 0 {
+		resolver.Default = resolver.Remotes.Default()
+	}
 	at, err := resolver.Resolve(text)
 	if storage.HasScheme(text) {
 		if err != nil {
@@ -127,7 +148,7 @@ func namedByProperty(ctx context.Context, resolver storage.Resolver, given props
 	if err == nil {
 		_, err = at.Stat(ctx)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, storage.ErrUnavailable) {
 		at, err = localPath(text)
 	}
 	given[property] = at.String() // so that wf:appPath() means the same from any folder

@@ -30,7 +30,9 @@ type Lock struct {
 	Waiting []string  `json:"waiting"`
 }
 
-func (s Service) doors() *lock.Doors { return &lock.Doors{Home: s.Home, Busy: local.IsSupervising} }
+func (s Service) doors() *lock.Doors {
+	return &lock.Doors{Home: s.Home, Remotes: s.site.Remotes, Busy: local.IsSupervising}
+}
 
 // Locks lists the locks of a home whose server is not running.
 func (s Service) Locks() ([]Lock, error) {

@@ -37,7 +37,7 @@ func (s Service) Plan(ctx context.Context, job Job, limit int) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	version, problems := app.OpenCoordinator(ctx, s.resolver(job), at, given)
+	version, problems := app.OpenCoordinator(ctx, s.resolver(job, given), at, given)
 	if err := problems.Err(); err != nil {
 		return Plan{}, err
 	}

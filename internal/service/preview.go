@@ -35,7 +35,7 @@ func (s Service) DryRun(ctx context.Context, job Job) ([]Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	return dryRun(ctx, runner.New(s.Home, nil), opened, nil), ctx.Err()
+	return dryRun(ctx, runner.New(s.Home, s.site, nil), opened, nil), ctx.Err()
 }
 
 // actionsInOrder lists the reachable actions so that each comes after all that lead to it.

@@ -88,7 +88,7 @@ func (l lockedOut) Error() string { return string(l) }
 
 // admit refuses a job that could not be run to its end.
 func (s Service) admit(ctx context.Context, opened app.App) error {
-	r := runner.New(s.Home, nil)
+	r := runner.New(s.Home, s.site, nil)
 	return append(r.CheckSharing(opened.Inputs), unsupported(ctx, r, opened, map[string]bool{})...).Err()
 }
 
@@ -125,7 +125,7 @@ func (s Service) Resume(ctx context.Context, id string, job Job, options RunOpti
 // amend lays the properties and mounts of a resume over those that the run had.
 func (s Service) amend(ctx context.Context, inputs *workflow.Inputs, job Job) (props.Map, storage.Resolver, error) {
 	job.Mounts = storage.Mounts(props.Merge(inputs.Mounts, props.Map(job.Mounts)))
-	resolver := s.resolver(job)
+	resolver := s.resolver(job, inputs.Conf)
 	more, err := job.Properties(ctx)
 	delete(more, app.PathProperty)
 	if job.Path != "" && err == nil {
@@ -217,8 +217,8 @@ func (run *session) drive(ctx context.Context, first func(context.Context, *engi
 	if err != nil {
 		return err
 	}
-	r := runner.New(run.Home, run.executor)
-	doors := &lock.Doors{Home: run.Home, Owner: run.dir.ID, Busy: local.IsSupervising}
+	r := runner.New(run.Home, run.site, run.executor)
+	doors := &lock.Doors{Home: run.Home, Remotes: run.site.Remotes, Owner: run.dir.ID, Busy: local.IsSupervising}
 	e := engine.New(engine.Config{
 		Store: run.store, Runner: r, Doors: doors, Parallel: run.Parallel, Observe: run.Watcher.Changed, Waiting: run.Watcher.Notice,
 		Persist: func(failures int, _ error) bool { return failures < maxFailedCommits },

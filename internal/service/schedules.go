@@ -85,7 +85,7 @@ func (s *Server) openCoordinator(ctx context.Context, given props.Map) (*coordin
 	if err != nil {
 		return nil, err
 	}
-	version, problems := app.OpenCoordinator(ctx, s.schedules.Resolver(), at, given)
+	version, problems := app.OpenCoordinator(ctx, s.schedules.Resolver(given), at, given)
 	if problems.Err() == nil {
 		problems = s.schedules.CheckSharing(version)
 	}
@@ -139,7 +139,7 @@ func (s *Server) openBundle(ctx context.Context, id string, given props.Map) (co
 	if err != nil {
 		return record, nil, nil, err
 	}
-	version, definition, problems := app.OpenBundle(ctx, s.schedules.Resolver(), at, given)
+	version, definition, problems := app.OpenBundle(ctx, s.schedules.Resolver(given), at, given)
 	if err := problems.Err(); err != nil {
 		return record, nil, nil, err
 	}
@@ -227,6 +227,12 @@ func describeUpdate(old, updated *coordinator.Version, changesConf bool) string 
 		return text
 	})
 	conf := hunks(func(v *coordinator.Version) string { return props.FormatXML(v.Masker().Properties(v.Conf)) + "\n" })
+	hideOld, hideNew := old.Masker(), updated.Masker()
+	for name, value := range updated.Conf.Sorted() {
+		if was, had := old.Conf[name]; had && was != value && hideOld.Value(name, was) == hideNew.Value(name, value) {
+			conf += "The hidden value of " + name + " changes\n"
+		}
+	}
 	if conf == "" && !changesConf {
 		conf = "No conf update requested\n"
 	}

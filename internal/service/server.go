@@ -85,6 +85,9 @@ type Server struct {
 func OpenServer(ctx context.Context, h home.Home, config settings.Settings, log *slog.Logger) (s *Server, err error) {
 	s = &Server{Service: Service{Home: h.ForServer()}, Settings: config, Started: time.Now(), log: log, purging: make(chan struct{}, 1)}
 	s.mode.Store(ModeNormal)
+	if s.site, err = runner.OpenSite(config.Site); err != nil {
+		return nil, err
+	}
 	if s.executor, err = local.New(h.ServerDir(), stepEnvironment(config.Environment)); err != nil {
 		return nil, err
 	}
@@ -98,9 +101,9 @@ func OpenServer(ctx context.Context, h home.Home, config settings.Settings, log 
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.runner = runner.New(s.Home, s.executor)
+	s.runner = runner.New(s.Home, s.site, s.executor)
 	s.runner.OutwaitFullDisk, s.runner.Pools = true, config.Pools
-	s.doors = &lock.Doors{Home: s.Home, Owner: home.ServerOwner, Busy: local.IsSupervising}
+	s.doors = &lock.Doors{Home: s.Home, Remotes: s.site.Remotes, Owner: home.ServerOwner, Busy: local.IsSupervising}
 	s.schedules = runner.Schedules{
 		Runner: s.runner, Mounts: config.Mounts, Log: log,
 		Sensor: sensor.New(sensor.Config{Poll: config.Inputs.Poll, CallsPerSecond: config.Inputs.CallsPerSecond, Sweep: sweepEvery}),

@@ -77,9 +77,9 @@ func (s *Server) Check(ctx context.Context, caller Caller, given props.Map) (str
 }
 
 // CheckDefinition validates a definition: the one given, or else the one at a URI.
-func (s *Server) CheckDefinition(ctx context.Context, name string, data []byte) error {
+func (s *Server) CheckDefinition(ctx context.Context, caller Caller, name string, data []byte) error {
 	if len(data) == 0 && storage.HasScheme(name) {
-		at, err := s.schedules.Resolver().Resolve(name)
+		at, err := s.schedules.Resolver(props.Map{"user.name": caller.As}).Resolve(name)
 		if err != nil {
 			return Refusef("E0505", "%v", err)
 		}
@@ -121,12 +121,12 @@ func (s *Server) locateNamed(ctx context.Context, given props.Map, kind app.Kind
 	if location := given.Get(kind.PathProperty); storage.IsRelative(location) && !strings.HasPrefix(location, "${") {
 		return storage.Path{}, Refusef("E0405", "%s is the relative path %s; write it in full", kind.PathProperty, location)
 	}
-	return namedByProperty(ctx, s.schedules.Resolver(), given, kind.PathProperty)
+	return namedByProperty(ctx, s.schedules.Resolver(given), given, kind.PathProperty)
 }
 
 // openJob reads the application that the properties name. A definition among them counts if there is none at that path.
 func (s *Server) openJob(ctx context.Context, given props.Map) (app.App, error) {
-	inline, resolver := given.Get(inlineProperty), s.schedules.Resolver()
+	inline, resolver := given.Get(inlineProperty), s.schedules.Resolver(given)
 	delete(given, inlineProperty) // its ${...} are the workflow's, not variables to expand
 	at := storage.LocalPath(filepath.Join(s.Home.Dir, "inline"))
 	switch location := given.Get(app.PathProperty); {

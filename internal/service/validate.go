@@ -34,7 +34,7 @@ func (s Service) Validate(ctx context.Context, job Job, paths []string) ([]Check
 	if err != nil {
 		return nil, err
 	}
-	v := validator{resolver: s.resolver(job), configured: job.ConfigFile != "" || len(job.Defines) > 0, given: WithUser(given)}
+	v := validator{resolver: s.resolver(job, given), configured: job.ConfigFile != "" || len(job.Defines) > 0, given: WithUser(given)}
 	var all []Checked
 	for _, path := range paths {
 		found := v.checkPath(ctx, path)

@@ -49,6 +49,8 @@ func explainImposed(e *Explanation, job coordinator.Record) {
 		e.add("It is suspended, and starts nothing: %s. To carry on: howdah job -resume %s", job.Message, job.ID)
 	case job.Imposed != "":
 		e.add("It is %s: %s.", job.Imposed, job.Message)
+	case job.Closed:
+		e.add("It was killed, and makes no new periods. To carry on: howdah job -change %s -value status=RUNNING", job.ID)
 	case !job.Pause.IsZero() && !job.Status.Over():
 		e.add("It pauses from %s on. To lift that: howdah job -change %s -value pausetime=", calendar.Format(job.Pause), job.ID)
 	}
@@ -135,6 +137,8 @@ func (s Inspector) explainPeriod(ctx context.Context, e *Explanation, job coordi
 		e.add("%s is held up by a storage error, and will not time out while that lasts: %s", subject, p.Message)
 	case p.Status == coordinator.PeriodReady && p.Backfill != 0:
 		e.add("%s has its input, and waits for the concurrency of backfill %d.", subject, p.Backfill)
+	case p.Status == coordinator.PeriodReady && job.Concurrency == 0:
+		e.add("%s has its input, but the concurrency is 0. To raise it: howdah job -change %s -value concurrency=1", subject, job.ID)
 	case p.Status == coordinator.PeriodReady:
 		e.add("%s has its input, and waits for a running action to end (concurrency %d).", subject, job.Concurrency)
 	case p.Status == coordinator.PeriodSubmitted:

@@ -21,6 +21,8 @@ import (
 
 // Settings are all optional. A relative file name starts at the home.
 type Settings struct {
+	Site `yaml:",inline"`
+
 	Listen   string `yaml:"listen"`
 	Parallel int    `yaml:"parallel"`
 	// MaxRuns is how many runs may be under way. More wait on disk.
@@ -74,6 +76,11 @@ func Read(file string, parallel int) (Settings, error) {
 	s := Settings{Listen: "127.0.0.1:11000", Parallel: parallel, MaxRuns: 1000}
 	s.Retention.Keep = Age(90 * 24 * time.Hour)
 	s.Inputs.Poll, s.Inputs.CallsPerSecond = 4*time.Second, 1000
+	err := s.load(file, s.settle)
+	return s, err
+}
+
+func (s *Settings) load(file string, settle func(home string) error) error {
 	data, err := os.ReadFile(file)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
@@ -84,28 +91,29 @@ func Read(file string, parallel int) (Settings, error) {
 		err = yaml.Unmarshal(data, &content)
 	}
 	if err == nil && content != nil {
-		err = yaml.UnmarshalWithOptions(data, &s, yaml.Strict())
+		err = yaml.UnmarshalWithOptions(data, s, yaml.Strict())
 	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		err = s.settle(filepath.Dir(file))
+		err = settle(filepath.Dir(file))
 	}
 	if err != nil {
-		return s, fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
+		return fmt.Errorf("%s: %s", file, yaml.FormatError(err, false, false))
 	}
-	return s, nil
+	return nil
+}
+
+func fromHome(home, name string) string {
+	if name == "" || filepath.IsAbs(name) || strings.HasPrefix(name, "~") {
+		return storage.ExpandHome(name)
+	}
+	return filepath.Join(home, name)
 }
 
 func (s *Settings) settle(home string) error {
-	fromHome := func(name string) string {
-		if name == "" || filepath.IsAbs(name) || strings.HasPrefix(name, "~") {
-			return storage.ExpandHome(name)
-		}
-		return filepath.Join(home, name)
-	}
-	s.TLS.Certificate, s.TLS.Key, s.Retention.Archive = fromHome(s.TLS.Certificate), fromHome(s.TLS.Key), fromHome(s.Retention.Archive)
+	s.TLS.Certificate, s.TLS.Key, s.Retention.Archive = fromHome(home, s.TLS.Certificate), fromHome(home, s.TLS.Key), fromHome(home, s.Retention.Archive)
 	mounts := storage.Mounts{}
 	for uri, dir := range s.Mounts {
-		uri, dir, err := storage.ParseMount(uri + "=" + fromHome(dir))
+		uri, dir, err := storage.ParseMount(uri + "=" + fromHome(home, dir))
 		if err != nil {
 			return err
 		}
@@ -125,5 +133,5 @@ func (s *Settings) settle(home string) error {
 	case (s.TLS.Certificate == "") != (s.TLS.Key == ""):
 		return errors.New("tls needs both a certificate and a key")
 	}
-	return nil
+	return s.Site.settle(home)
 }

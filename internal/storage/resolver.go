@@ -14,7 +14,7 @@ type Resolver struct {
 	Remotes Remotes
 	User    string
 	// Default is the URI of the file system that a path with no scheme is in.
-	// If it is empty, that is the only mounted one, else the cluster's, else this machine's.
+	// If it is empty, that is the only mounted one, else this machine's.
 	Default string
 	// Home is Howdah's own folder, which no job may delete from.
 	Home string
@@ -41,7 +41,7 @@ func HasScheme(text string) bool {
 
 func (r Resolver) defaultRoot() string {
 	if r.Default == "" {
-		return cmp.Or(r.Mounts.soleRoot(), r.clusterRoot(), "file://")
+		return cmp.Or(r.Mounts.soleRoot(), "file://")
 	}
 	if root, _, isURI := splitURI(r.Default); isURI {
 		return root

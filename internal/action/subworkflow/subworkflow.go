@@ -47,7 +47,11 @@ func Plan(ctx context.Context, call *action.Call) (*Child, error) {
 	if propagate {
 		child.Inherited = call.Global
 	}
+	ownLock := call.Conf.Get(model.LockProperty) != "" && call.Conf.Get(model.LockProperty) != call.Job.Get(model.LockProperty)
 	for name, value := range call.Job {
+		if ownLock && strings.HasPrefix(name, model.LockProperty+".") {
+			continue // it would wait for its parent's control folder
+		}
 		if propagate || strings.HasPrefix(name, "oozie.") || name == "group.name" {
 			child.Properties[name] = value
 		}

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -50,7 +51,7 @@ func (j *Job) advance() time.Time {
 			wake.take(j.fill(l))
 			j.start(l)
 		}
-		for _, p := range l.active {
+		for _, p := range j.inOrder(l) {
 			wake.take(j.attend(p, moving))
 		}
 		if number != 0 && len(l.active)+len(l.queued) == 0 {
@@ -66,6 +67,13 @@ func (l *lane) prune() { l.active = slices.DeleteFunc(l.active, hasEnded) }
 
 func (j *Job) newestFirst(l *lane) bool {
 	return l.Backfill != nil && l.NewestFirst || l.Backfill == nil && j.Order == model.NewestFirst
+}
+
+func (j *Job) inOrder(l *lane) iter.Seq2[int, *period] {
+	if j.newestFirst(l) {
+		return slices.Backward(l.active)
+	}
+	return slices.All(l.active)
 }
 
 // room returns how many more periods may wait in a lane. Reruns have room of their own, so they hold no new period back.
@@ -180,11 +188,7 @@ func (j *Job) passOverBacklog() {
 // start submits ready periods in order. None overtakes one whose inputs have yet to be looked for.
 func (j *Job) start(l *lane) {
 	free := j.free(l)
-	order := slices.All(l.active)
-	if j.newestFirst(l) {
-		order = slices.Backward(l.active)
-	}
-	for _, p := range order {
+	for _, p := range j.inOrder(l) {
 		switch {
 		case free <= 0 || p.Status == PeriodWaiting && !p.looked:
 			return

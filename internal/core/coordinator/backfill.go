@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"slices"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/calendar"
@@ -78,7 +79,8 @@ func (e Fill) apply(j *Job) error {
 		p, before := c.Period, PeriodSkipped
 		if p == nil {
 			if p = j.newPeriod(c.Nominal); !p.Nominal.Before(j.Next) {
-				j.ahead[p.Nominal.Unix()] = true
+				// If the schedule passes it and it is then called off, that must show as a period that went wrong.
+				j.ahead[p.Nominal.Unix()], before = true, PeriodKilled
 			}
 		} else {
 			before = p.Status
@@ -102,19 +104,6 @@ func (e CallOff) apply(j *Job) error {
 	if e.Backfill < 1 || e.Backfill > j.LastBackfill {
 		return Refusef("E0302", "%s has no backfill %d", j.ID, e.Backfill)
 	}
-	var regular []*Period
-	for _, p := range j.periods() {
-		switch {
-		case p.Backfill != e.Backfill || !p.Status.Pending():
-		case j.ahead[p.Nominal.Unix()] && p.RunID == "":
-			// The schedule has yet to reach it, and will now make it itself.
-			p.Asked, regular = false, append(regular, p.Period)
-			delete(j.ahead, p.Nominal.Unix())
-		default:
-			j.kill(p, e.Reason)
-		}
-	}
-	j.unmake(regular)
-	j.pruneQueues()
+	j.kill(slices.DeleteFunc(j.periods(), func(p *period) bool { return p.Backfill != e.Backfill || !p.Status.Pending() }), e.Reason)
 	return nil
 }

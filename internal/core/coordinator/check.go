@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -122,11 +123,13 @@ func (c *checker) condition(l *model.Logic) (result outcome, uris []string) {
 		result, uris = c.enough(l)
 	case l.Any != nil:
 		before := len(c.Missing)
-		for i := 0; i < len(l.Any) && result == unmet && !c.failed(); i++ {
+		var trouble error
+		for i := 0; i < len(l.Any) && result == unmet && c.Err == nil; i++ {
 			result, uris = c.condition(l.Any[i])
+			trouble, c.Trouble = cmp.Or(trouble, c.Trouble), nil // a standby is for when the first cannot be reached
 		}
-		if result == met {
-			c.Missing = c.Missing[:before]
+		if c.Trouble = trouble; result == met {
+			c.Missing, c.Trouble = c.Missing[:before], nil
 		}
 	default:
 		result = met
@@ -152,10 +155,10 @@ func (c *checker) enough(l *model.Logic) (outcome, []string) {
 		uris, complete = c.combine(l.Inputs, l.Min >= 0)
 	}
 	switch until := c.since.Add(l.Wait); {
-	case c.failed():
 	case !complete && c.At.Before(until):
 		c.again(until)
 		return patient, nil
+	case c.failed():
 	case complete || l.Min >= 0 && len(uris) >= l.Min:
 		c.Missing = c.Missing[:before]
 		return met, uris
@@ -228,7 +231,8 @@ func (c *checker) search(event *model.DataEvent, s span) (uris []string) {
 	if s.search == future {
 		n, step, skip, left = max(0, series.Floor(c.Nominal)), 1, s.first, s.reach+1
 	}
-	for missed := 0; left > 0 && missed < maxSearch && !c.failed(); n, left = n+step, left-1 {
+	missed := 0
+	for ; left > 0 && missed < maxSearch && !c.failed(); n, left = n+step, left-1 {
 		switch uri, there := c.existsAt(event, series.At(n)); {
 		case !there:
 			missed++
@@ -241,7 +245,9 @@ func (c *checker) search(event *model.DataEvent, s span) (uris []string) {
 			}
 		}
 	}
-	if len(c.Missing) == before {
+	if missed == maxSearch {
+		c.Missing = slices.Insert(c.Missing, before, Gap{event.Name, fmt.Sprintf("an instance of %s within the %d that a search looks for", event.Dataset.Name, maxSearch)})
+	} else if len(c.Missing) == before {
 		c.Missing = append(c.Missing, Gap{event.Name, "more instances of " + event.Dataset.Name + " than there can be yet"})
 	}
 	return uris

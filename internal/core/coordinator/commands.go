@@ -88,20 +88,18 @@ func (e Kill) apply(j *Job) error {
 		return nil
 	}
 	j.Imposed, j.Closed, j.Message = Killed, true, e.Reason
-	for _, p := range j.periods() {
-		j.kill(p, e.Reason)
-	}
-	j.pruneQueues()
+	j.kill(j.periods(), e.Reason)
 	return nil
 }
 
 func (e KillPeriods) apply(j *Job) error {
+	var periods []*period
 	for _, stored := range e.Periods {
 		if p := j.live[stored.Number]; p != nil {
-			j.kill(p, e.Reason)
+			periods = append(periods, p)
 		}
 	}
-	j.pruneQueues()
+	j.kill(periods, e.Reason)
 	return nil
 }
 
@@ -135,10 +133,16 @@ func (e Adjust) check(j *Job) error {
 	switch {
 	case e.Status == Ignored && (j.Status != Killed && j.Status != Failed || len(j.live) > 0):
 		return Refusef("E1015", "only a KILLED or FAILED coordinator with nothing running can be ignored, and %s is %s", j.ID, j.Status)
-	case e.Status == Running && (j.Status != Killed && j.Status != Failed && j.Status != Ignored || j.Schedule() == nil):
+	case e.Status == Running && (j.Status != Killed && j.Status != Failed && j.Status != Ignored && !j.Closed || j.Schedule() == nil):
 		return Refusef("E1015", "only a coordinator that ran and is KILLED, FAILED or IGNORED can be set RUNNING, and %s is %s", j.ID, j.Status)
 	case e.Status == "" && j.Imposed.Over():
 		return Refusef("E1016", "%s is %s; set status=RUNNING to change it", j.ID, j.Status)
+	case e.End != nil && j.Closed && e.Status != Running:
+		return Refusef("E1016", "%s was killed, so it makes no more periods; set status=RUNNING first", j.ID)
+	case e.End != nil && !e.End.After(j.Start) && j.BundleID == "":
+		return Refusef("E1015", "the end must be later than the start, %s", calendar.Format(j.Start.UTC()))
+	case e.Concurrency != nil && *e.Concurrency < -1:
+		return Refusef("E1015", "the concurrency must be 0 or more, or -1 for no limit")
 	case ranLater >= 0:
 		p := e.Later[ranLater]
 		return Refusef("E1022", "the end must be later than %s, the time of action %d, which is %s", calendar.Format(p.Nominal.UTC()), p.Number, p.Status)
@@ -234,7 +238,9 @@ func (j *Job) revive(p *Period, refresh bool) {
 		p.Version, p.Created, p.Resolved, p.Conf, p.Extra = j.Version, j.now, false, nil, nil
 	}
 	if j.touch(p); j.Imposed.Over() {
-		j.Imposed, j.Message = "", ""
+		if j.Imposed, j.Closed = "", j.Closed && !j.reachedEnd(); !j.Closed {
+			j.Message = ""
+		}
 	}
 }
 

@@ -228,7 +228,7 @@ func (e Cleaned) apply(j *Job) error {
 		case fault != nil:
 			j.move(p, PeriodFailed, "E0907", "its output could not be deleted: "+fault.Error())
 		default:
-			p.Clean, p.cleaning = false, false
+			p.Clean, p.cleaning, p.RunID = false, false, "" // what that run made is gone
 			j.touch(p.Period)
 		}
 	}
@@ -242,14 +242,25 @@ func (j *Job) pruneQueues() {
 	}
 }
 
-// kill ends a period that has no workflow yet, and asks for the workflow of any other to be killed.
-func (j *Job) kill(p *period, reason string) {
-	if p.Status.HasRun() {
-		j.want(Tell{p.RunID, workflow.Kill{Reason: reason}})
-	} else if status := cmp.Or(p.Before, PeriodKilled); status == PeriodKilled {
-		j.move(p, status, "", reason)
-	} else {
-		p.Backfill = 0 // it was not run, so it is no part of the backfill's progress
-		j.move(p, status, "", "")
+// kill ends the periods that have no workflow yet, and asks for the workflows of the others to be killed.
+// One that a backfill has not run goes back to what it was, and is no part of that backfill's progress.
+func (j *Job) kill(periods []*period, reason string) {
+	var regular []*Period
+	for _, p := range periods {
+		switch status := cmp.Or(p.Before, PeriodKilled); {
+		case p.Status.HasRun():
+			j.want(Tell{p.RunID, workflow.Kill{Reason: reason}})
+		case p.Backfill != 0 && p.RunID == "" && j.ahead[p.Nominal.Unix()]:
+			// The schedule has yet to reach it, and will now make it itself.
+			p.Asked, regular = false, append(regular, p.Period)
+			delete(j.ahead, p.Nominal.Unix())
+		case status == PeriodKilled:
+			j.move(p, status, "", reason)
+		default:
+			p.Backfill = 0
+			j.move(p, status, "", "")
+		}
 	}
+	j.unmake(regular)
+	j.pruneQueues()
 }

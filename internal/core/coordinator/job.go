@@ -135,6 +135,9 @@ func (j *Job) Apply(now time.Time, event Event) ([]Effect, error) {
 		j.clean()
 	}
 	wake := j.advance()
+	if j.Closed && !j.Imposed.Over() && len(j.live) == 0 {
+		j.Imposed = Killed // what was rerun after a kill has ended
+	}
 	j.Status = j.status()
 	if over := j.Status.Over() && len(j.live) == 0; !over {
 		j.Ended = time.Time{}
@@ -190,7 +193,9 @@ func (j *Job) status() Status {
 }
 
 // exhausted reports whether the schedule has no more periods to make.
-func (j *Job) exhausted() bool { return j.Closed || j.Next.IsZero() || !j.Next.Before(j.End) }
+func (j *Job) exhausted() bool { return j.Closed || j.reachedEnd() }
+
+func (j *Job) reachedEnd() bool { return j.Next.IsZero() || !j.Next.Before(j.End) }
 
 func (j *Job) allSuspended() bool {
 	for _, p := range j.live {
@@ -240,6 +245,9 @@ func (j *Job) move(p *period, status PeriodStatus, code, message string) {
 	}
 	if message != "" {
 		message = j.versions[p.Version].Masker().Text(message)
+	}
+	if p.Status.Pending() && status.Bad() && (p.Clean || !p.Mend && status != p.Before) {
+		p.RunID = "" // it is an earlier try's, and mending that would not mend this one
 	}
 	p.Status, p.Code, p.Message, p.again = status, code, message, time.Time{}
 	if j.touch(p.Period); status.Over() {

@@ -83,6 +83,9 @@ type Inputs struct {
 // Masker returns a masker that knows the job's secrets.
 func (in *Inputs) Masker() *secret.Masker { return secret.NewMasker(in.Secrets).With(in.Conf) }
 
+// User returns whose job it is.
+func (in *Inputs) User() string { return in.Conf.Get("user.name") }
+
 // StepStatus is the state of a step, by Oozie's name for it.
 type StepStatus string
 
