@@ -174,6 +174,8 @@ linters:
             - github.com/howdah-dev/howdah/internal/sensor
             - github.com/howdah-dev/howdah/internal/lock
             - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/hadoop
         service:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]

@@ -208,7 +208,7 @@ func (a *api) fail(w http.ResponseWriter, r *http.Request, err error) {
 	problems, invalid := errors.AsType[diag.List](err)
 	switch {
 	case known:
-	case errors.Is(err, service.ErrUnavailable), errors.Is(err, service.ErrStopping), errors.Is(err, context.Canceled):
+	case errors.Is(err, service.ErrUnavailable), errors.Is(err, service.ErrUnreachable), errors.Is(err, service.ErrStopping), errors.Is(err, context.Canceled):
 		failure = statusError{http.StatusServiceUnavailable, "E0603", err.Error()}
 	case refused:
 		failure = statusError{http.StatusBadRequest, refusal.Code, refusal.Message}

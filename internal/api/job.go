@@ -97,7 +97,7 @@ func newAction(runID string, step *workflow.Step, masker *secret.Masker, zone *t
 		StartTime: date(step.Started, zone), EndTime: date(step.Ended, zone), ErrorCode: nullable(step.ErrorCode), ErrorMessage: nullable(step.ErrorMessage),
 		Retries: step.Retries, UserRetryCount: step.UserRetries, UserRetryMax: step.UserRetryMax, UserRetryInterval: int(step.UserRetryInterval.Minutes()),
 		ExternalID: nullable(step.ExternalID), ExternalStatus: nullable(step.ExternalStatus), TrackerURI: nullable(step.Host()),
-		Conf: step.Conf, ToString: fmt.Sprintf("Action name[%s] status[%s]", step.Node, step.Status),
+		ExternalChildIDs: nullable(step.ChildIDs), Conf: step.Conf, ToString: fmt.Sprintf("Action name[%s] status[%s]", step.Node, step.Status),
 	}
 	action.Data = nullable(props.Format(masker.Properties(step.Data())))
 	return action

@@ -27,6 +27,8 @@ type Diagnostic struct {
 	Code    string // Oozie's code for an error, Howdah's for a warning
 	Message string
 	Warning bool
+	// Cause is the error of a file that could not be read.
+	Cause error
 }
 
 func (d Diagnostic) String() string {
@@ -79,6 +81,16 @@ func (l List) Err() error {
 		return errs
 	}
 	return nil
+}
+
+// Unwrap returns the causes.
+func (l List) Unwrap() (causes []error) {
+	for _, d := range l {
+		if d.Cause != nil {
+			causes = append(causes, d.Cause)
+		}
+	}
+	return causes
 }
 
 func (l List) Error() string {

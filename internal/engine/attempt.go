@@ -19,9 +19,10 @@ type attempt struct {
 	cancel context.CancelFunc
 
 	// These belong to the loop.
-	began    time.Time
-	lending  bool
-	slotBack chan struct{} // not nil while it waits for a slot that it lent out
+	began         time.Time
+	externalID    string
+	lending, away bool
+	slotBack      chan struct{} // not nil while it waits for a slot that it lent out
 }
 
 func (e *Engine) launch(spec *workflow.Attempt) {
@@ -70,8 +71,11 @@ func (e *Engine) rejoin(a *attempt) {
 	case !a.lending && a.Type != model.SubWorkflowType:
 		e.slots.Take(a.key, e.ticket(a.key))
 	}
-	if !a.began.IsZero() {
-		e.send(a.key.run, workflow.Began{Seq: a.key.seq, At: a.began})
+	if a.away {
+		e.slots.Away(a.key)
+	}
+	if !a.began.IsZero() || a.externalID != "" {
+		e.send(a.key.run, workflow.Began{Seq: a.key.seq, At: a.began, ExternalID: a.externalID})
 	}
 }
 
@@ -92,6 +96,22 @@ func (a *attempt) Began(at time.Time) {
 	a.engine.post(func() {
 		a.began = at
 		a.engine.send(a.key.run, workflow.Began{Seq: a.key.seq, At: at})
+	})
+}
+
+// Submitted implements Progress.
+func (a *attempt) Submitted(externalID string) {
+	a.engine.post(func() {
+		a.externalID = externalID
+		a.engine.send(a.key.run, workflow.Began{Seq: a.key.seq, ExternalID: externalID})
+	})
+}
+
+// Away implements Progress.
+func (a *attempt) Away() {
+	a.engine.post(func() {
+		a.away = true
+		a.engine.slots.Away(a.key)
 	})
 }
 

@@ -76,7 +76,8 @@ func (e *Engine) admit() {
 		if a := e.attempts[key]; a != nil {
 			a.giveSlotBack()
 		} else {
-			e.send(key.run, workflow.Admitted{Seq: key.seq, Place: e.Runner.Place(e.runs[key.run].Steps[key.seq-1].Type)})
+			run := e.runs[key.run]
+			e.send(key.run, workflow.Admitted{Seq: key.seq, Place: e.Runner.Place(run.Inputs, run.Steps[key.seq-1])})
 		}
 	}
 }

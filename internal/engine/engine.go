@@ -33,7 +33,7 @@ type Runner interface {
 	// Definition parses a stored run's definition.
 	Definition(inputs *workflow.Inputs) (*model.Workflow, error)
 	// Place says where an attempt of this type would run.
-	Place(actionType string) string
+	Place(inputs *workflow.Inputs, step *workflow.Step) string
 	Answer(ctx context.Context, inputs *workflow.Inputs, question workflow.Question) workflow.Answer
 	// Execute runs an attempt, or finds it again, and returns once it is dead. Cancelling ctx kills it.
 	Execute(ctx context.Context, attempt *workflow.Attempt, progress Progress) workflow.Outcome
@@ -49,6 +49,10 @@ type Progress interface {
 	Began(at time.Time)
 	// Aside runs work that leads up to execution. If it is slow, another step may use the slot meanwhile.
 	Aside(ctx context.Context, work func() error) error
+	// Submitted gives the id by which a cluster knows the attempt.
+	Submitted(externalID string)
+	// Away says that the attempt takes nothing of this machine, so that it needs a slot only in its pool.
+	Away()
 }
 
 // Config is what an engine is made of.

@@ -105,8 +105,8 @@ func (m *machine) Queued(_ context.Context, limit int) ([]string, error) {
 func (*machine) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
 	return app.Reparse(inputs)
 }
-func (*machine) Place(string) string                         { return "here" }
-func (*machine) Discard(*workflow.Attempt, workflow.Outcome) {}
+func (*machine) Place(*workflow.Inputs, *workflow.Step) string { return "here" }
+func (*machine) Discard(*workflow.Attempt, workflow.Outcome)   {}
 
 func (*machine) Answer(context.Context, *workflow.Inputs, workflow.Question) workflow.Answer {
 	return workflow.Answer{}

@@ -142,11 +142,11 @@ func (*world) Enter(_ context.Context, claim engine.Claim, _ func(string)) (bool
 	return claim.State != workflow.LockWaiting, nil
 }
 
-func (*world) Leave(string)                                {}
-func (*world) Place(string) string                         { return "here" }
-func (*world) Discard(*workflow.Attempt, workflow.Outcome) {}
-func (*world) Produce(coordinator.Occasion) func()         { return func() {} }
-func (*world) Parse(version *coordinator.Version) error    { return app.ReparseCoordinator(version) }
+func (*world) Leave(string)                                  {}
+func (*world) Place(*workflow.Inputs, *workflow.Step) string { return "here" }
+func (*world) Discard(*workflow.Attempt, workflow.Outcome)   {}
+func (*world) Produce(coordinator.Occasion) func()           { return func() {} }
+func (*world) Parse(version *coordinator.Version) error      { return app.ReparseCoordinator(version) }
 
 func (*world) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
 	return app.Reparse(inputs)

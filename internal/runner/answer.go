@@ -18,10 +18,15 @@ import (
 func (r *Runner) Answer(ctx context.Context, inputs *workflow.Inputs, question workflow.Question) (answer workflow.Answer) {
 	paths, err := r.paths(inputs, "", question.NameNode)
 	if err == nil && question.Kind == workflow.JobXML {
-		return readJobXML(ctx, paths, question.Path)
+		return r.readJobXML(ctx, paths, question.Path)
 	}
-	if err == nil {
-		answer.Value, err = evaluate(ctx, paths, question)
+	if question.Kind == "hadoop:conf" {
+		answer.Value, err = r.site.setting(question.Path)
+	} else if err == nil {
+		err = r.outwait(ctx, nil, func() (err error) {
+			answer.Value, err = evaluate(ctx, paths, question)
+			return err
+		})
 	}
 	if err != nil {
 		// A wrong "false" would send the run down the wrong branch, so only "not there" is an answer.
@@ -33,11 +38,14 @@ func (r *Runner) Answer(ctx context.Context, inputs *workflow.Inputs, question w
 	return answer
 }
 
-func readJobXML(ctx context.Context, paths action.Paths, location string) workflow.Answer {
+func (r *Runner) readJobXML(ctx context.Context, paths action.Paths, location string) workflow.Answer {
 	file, err := paths.Resource(ctx, location)
 	var data []byte
 	if err == nil {
-		data, err = file.ReadAll(ctx, xmltree.MaxFileSize)
+		err = r.outwait(ctx, nil, func() (err error) {
+			data, err = file.ReadAll(ctx, xmltree.MaxFileSize)
+			return err
+		})
 	}
 	if err != nil {
 		return workflow.Answer{Fault: action.Classify(fmt.Errorf("read the job-xml %s: %w", location, err))}
@@ -50,7 +58,7 @@ func readJobXML(ctx context.Context, paths action.Paths, location string) workfl
 }
 
 func evaluate(ctx context.Context, paths action.Paths, question workflow.Question) (any, error) {
-	if question.Kind == "hcat:exists" || question.Kind == "hadoop:conf" {
+	if question.Kind == "hcat:exists" {
 		return nil, errors.New("it needs a Hadoop cluster, and this release runs on one machine")
 	}
 	if question.Path == "" {

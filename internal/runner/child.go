@@ -36,11 +36,19 @@ func (r *Runner) Open(ctx context.Context, parent *workflow.Inputs, child *subwo
 
 // OpenChild implements engine.Runner.
 func (r *Runner) OpenChild(ctx context.Context, attempt *workflow.Attempt) (*model.Workflow, *workflow.Inputs, error) {
-	child, err := r.Child(ctx, attempt)
-	if err != nil {
+	var opened app.App
+	var problems diag.List
+	err := r.outwait(ctx, attempt, func() error {
+		child, err := r.Child(ctx, attempt)
+		if problems = nil; err != nil {
+			return err
+		}
+		opened, problems = r.Open(ctx, attempt.Inputs, child)
+		return problems.Err()
+	})
+	if err != nil && len(problems) == 0 {
 		return nil, nil, action.Classify(err)
 	}
-	opened, problems := r.Open(ctx, attempt.Inputs, child)
 	if len(problems) == 0 {
 		problems = append(r.Unsupported(opened.Definition), r.CheckSharing(opened.Inputs)...)
 	}

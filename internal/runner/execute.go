@@ -36,26 +36,15 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 		return workflow.Outcome{NeverStarted: true} // its checkpoint says where to go on from
 	}
 
-	var plan *action.Plan
-	err := progress.Aside(ctx, func() (err error) {
-		if plan, err = r.Plan(ctx, attempt); err != nil || !startsProcess {
-			return err
-		}
-		// The files come first, so that a missing one fails the step before <prepare> has deleted anything.
-		for err = r.stage(ctx, plan, files.Dir()); r.OutwaitFullDisk && local.IsDiskFull(err) && ctx.Err() == nil; err = r.stage(ctx, plan, files.Dir()) {
-			_ = home.RemoveTree(files.Dir()) // half a copy would only keep the disk full
-			time.Sleep(time.Second)
-		}
-		if err != nil {
-			return err
-		}
-		return operate(ctx, plan, files.Checkpoint())
-	})
+	plan, err := r.prepare(ctx, attempt, progress)
 	if !startsProcess && err == nil {
 		if began != nil {
 			began(time.Now())
 		}
-		err = operate(ctx, plan, files.Checkpoint())
+		work := func() error { return operate(ctx, plan, files.Checkpoint()) }
+		if err = work(); errors.Is(err, storage.ErrUnavailable) {
+			err = progress.Aside(ctx, func() error { return r.outwait(ctx, attempt, work) })
+		}
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -70,6 +59,27 @@ func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progres
 		return workflow.Outcome{Stopped: true}
 	}
 	return r.judge(attempt, exit)
+}
+
+// prepare makes an attempt's plan. If that has a process, it also does all that comes before it.
+func (r *Runner) prepare(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) (plan *action.Plan, err error) {
+	files := r.files(attempt)
+	work := func() (err error) {
+		if plan, err = r.Plan(ctx, attempt); err != nil || plan.Process == nil {
+			return err
+		}
+		// The files come first, so that a missing one fails the step before <prepare> has deleted anything.
+		for err = r.stage(ctx, plan, files.Dir()); r.OutwaitFullDisk && local.IsDiskFull(err) && ctx.Err() == nil; err = r.stage(ctx, plan, files.Dir()) {
+			_ = home.RemoveTree(files.Dir()) // half a copy would only keep the disk full
+			time.Sleep(time.Second)
+		}
+		if err != nil {
+			return err
+		}
+		return operate(ctx, plan, files.Checkpoint())
+	}
+	err = progress.Aside(ctx, func() error { return r.outwait(ctx, attempt, work) })
+	return plan, err
 }
 
 func keyOf(attempt *workflow.Attempt) string { return attempt.RunID + "/" + strconv.Itoa(attempt.Seq) }

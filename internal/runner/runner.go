@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"sync"
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/app"
@@ -23,6 +24,8 @@ type Runner struct {
 	OutwaitFullDisk bool
 	// Pools holds the pools that a job may name. If it is nil, any name will do, and none is heeded.
 	Pools map[string]int
+	// Waiting, if not nil, is told what holds a step up.
+	Waiting func(text string)
 
 	home        home.Home
 	site        Site
@@ -31,6 +34,7 @@ type Runner struct {
 	cache       cache.Cache
 	environment []string
 	folders     folders
+	obstacles   sync.Map // by key
 }
 
 // New returns a runner. Without an executor it can plan and answer, but not execute.
@@ -51,7 +55,7 @@ func (*Runner) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
 }
 
 // Place implements engine.Runner.
-func (r *Runner) Place(string) string { return r.executor.Place() }
+func (r *Runner) Place(*workflow.Inputs, *workflow.Step) string { return r.executor.Place() }
 
 // Supports reports whether actions of a type can be run.
 func (r *Runner) Supports(actionType string) bool {

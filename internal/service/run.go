@@ -218,6 +218,7 @@ func (run *session) drive(ctx context.Context, first func(context.Context, *engi
 		return err
 	}
 	r := runner.New(run.Home, run.site, run.executor)
+	r.Waiting = run.Watcher.Notice
 	doors := &lock.Doors{Home: run.Home, Remotes: run.site.Remotes, Owner: run.dir.ID, Busy: local.IsSupervising}
 	e := engine.New(engine.Config{
 		Store: run.store, Runner: r, Doors: doors, Parallel: run.Parallel, Observe: run.Watcher.Changed, Waiting: run.Watcher.Notice,

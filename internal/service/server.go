@@ -35,6 +35,8 @@ var (
 	ErrNotFound = store.ErrNotFound
 	// ErrUnavailable means that the store is failing. What was asked for may or may not have been stored.
 	ErrUnavailable = engine.ErrStore
+	// ErrUnreachable means that a file system or another of the cluster's services is down.
+	ErrUnreachable = storage.ErrUnavailable
 	ErrStopping    = engine.ErrStopped
 )
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/core/coordinator"
@@ -123,6 +124,8 @@ func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.S
 	for _, step := range state.Steps {
 		name := prefix + step.Node
 		switch {
+		case step.Status == workflow.StepRunning && s.server.runner.Obstacle(state.ID, step.Seq) != "":
+			add("Step %s waits: %s.", name, s.server.runner.Obstacle(state.ID, step.Seq))
 		case step.Status == workflow.StepRunning && step.Child() != "":
 			child, err := s.runs.Load(ctx, step.Child())
 			if err == nil {
@@ -132,7 +135,7 @@ func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.S
 				return err
 			}
 		case step.Status == workflow.StepRunning:
-			add("Step %s has been running for %s.", name, time.Since(step.Started).Round(time.Second))
+			add("Step %s has been running for %s.%s", name, time.Since(step.Started).Round(time.Second), s.server.lastRemark(state, step))
 		case step.Status.Over() || state.Status == workflow.Suspended:
 		case step.Status != workflow.StepPrep:
 			add("Step %s waits until %s to be tried again, after: %s", name, moment(step.Due), step.ErrorMessage)
@@ -141,6 +144,15 @@ func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.S
 		}
 	}
 	return nil
+}
+
+// lastRemark quotes a step's log if that ends with a line of ours, such as one about a server that is down.
+func (s *Server) lastRemark(state workflow.State, step *workflow.Step) string {
+	log := strings.TrimSpace(s.Home.Attempt(state.ID, step.Seq, step.Node).EndOfLog())
+	if remark, ours := strings.CutPrefix(log[strings.LastIndexByte(log, '\n')+1:], "howdah: "); ours {
+		return " Its log says: " + state.Inputs.Masker().Text(remark)
+	}
+	return ""
 }
 
 // toResume returns a suspended run's coordinator if that is suspended too, else the run.

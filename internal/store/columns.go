@@ -52,7 +52,7 @@ func stepColumns(r *workflow.Record, s *workflow.Step) []column {
 		{"user_retry_ns", (*int64)(&s.UserRetryInterval)},
 		{"due_ms", (*instant)(&s.Due)}, {"started_ms", (*instant)(&s.Started)}, {"ended_ms", (*instant)(&s.Ended)},
 		{"place", &s.Place}, {"transition", &s.Transition},
-		{"external_id", &s.ExternalID}, {"external_status", &s.ExternalStatus},
+		{"external_id", &s.ExternalID}, {"external_status", &s.ExternalStatus}, {"child_ids", &s.ChildIDs},
 		{"error_code", &s.ErrorCode}, {"error_message", (*rawText)(&s.ErrorMessage)},
 		{"conf", (*rawText)(&s.Conf)}, {"output", &s.Output},
 	}

@@ -18,18 +18,20 @@ type Ticket struct {
 
 // Slots lets a limited number of steps run at once, in all and in each pool.
 type Slots[K comparable] struct {
-	limit, held int
-	sizes       map[string]int
-	pools       map[string]*pool
-	flows       map[Ticket]*flow
-	places      map[K]place
-	turns       int
+	// away counts the keys that hold a slot only in their pools.
+	limit, held, away int
+	sizes             map[string]int
+	pools             map[string]*pool
+	flows             map[Ticket]*flow
+	places            map[K]place
+	turns             int
 }
 
 // place is a slot or, if it has an element, a place in a queue.
 type place struct {
 	flow    *flow
 	element *list.Element
+	away    bool
 }
 
 // flow is the steps that have one ticket.
@@ -117,7 +119,7 @@ func (s *Slots[K]) settle(f *flow) {
 func (s *Slots[K]) Request(key K, ticket Ticket) {
 	s.Release(key)
 	f := s.flow(ticket)
-	s.places[key] = place{f, f.queue.PushBack(key)}
+	s.places[key] = place{flow: f, element: f.queue.PushBack(key)}
 	f.pool.Waiting++
 	s.settle(f)
 }
@@ -149,7 +151,11 @@ func (s *Slots[K]) Release(key K) {
 	}
 	delete(s.places, key)
 	if f := p.flow; p.element == nil {
-		s.held, f.held, f.pool.Held = s.held-1, f.held-1, f.pool.Held-1
+		if f.held, f.pool.Held = f.held-1, f.pool.Held-1; p.away {
+			s.away--
+		} else {
+			s.held--
+		}
 	} else {
 		f.queue.Remove(p.element)
 		f.pool.Waiting--
@@ -157,8 +163,15 @@ func (s *Slots[K]) Release(key K) {
 	s.settle(p.flow)
 }
 
+// Away leaves a key the slot in its pool, and frees the one that counts against the limit.
+func (s *Slots[K]) Away(key K) {
+	if p, ok := s.places[key]; ok && p.element == nil && !p.away {
+		s.held, s.away, s.places[key] = s.held-1, s.away+1, place{flow: p.flow, away: true}
+	}
+}
+
 // Counts returns how many slots are held, and how many keys wait.
-func (s *Slots[K]) Counts() (held, waiting int) { return s.held, len(s.places) - s.held }
+func (s *Slots[K]) Counts() (held, waiting int) { return s.held, len(s.places) - s.held - s.away }
 
 // Pools returns how busy each pool is.
 func (s *Slots[K]) Pools() map[string]Use {
@@ -172,11 +185,11 @@ func (s *Slots[K]) Pools() map[string]Use {
 }
 
 // Saturated reports whether keys are waiting while more than half the slots are held.
-func (s *Slots[K]) Saturated() bool { return len(s.places) > s.held && 2*s.held > s.limit }
+func (s *Slots[K]) Saturated() bool { return len(s.places) > s.held+s.away && 2*s.held > s.limit }
 
 // Next gives a free slot to the key whose turn it is.
 func (s *Slots[K]) Next() (key K, ok bool) {
-	if s.held >= s.limit || len(s.places) == s.held {
+	if s.held >= s.limit || len(s.places) == s.held+s.away {
 		return key, false
 	}
 	var best *flow

@@ -47,7 +47,7 @@ type (
 		Seq   int
 		Place string
 	}
-	// Began says that an attempt is executing, with its files fetched.
+	// Began says that an attempt is executing, with its files fetched. With no time it only gives the attempt's id.
 	Began struct {
 		Seq        int
 		At         time.Time
@@ -74,6 +74,8 @@ type Outcome struct {
 	Unconfirmed bool
 	Output      []byte
 	ExternalID  string
+	// ChildIDs lists the YARN applications that it started, with commas between them.
+	ChildIDs string
 }
 
 // Effect is something that a run wants done.
@@ -129,6 +131,8 @@ type Attempt struct {
 	Task *model.Task
 	// Timed is true if the run wants to hear Began.
 	Timed bool
+	// Again is true if the node may have had an attempt before.
+	Again bool
 	// Child is the run of a sub-workflow that is under way, and PriorChild that of one to rerun.
 	Child, PriorChild string
 }

@@ -112,7 +112,7 @@ func ofMap(format func(props.Map) string) function {
 
 func asks(kind string, arity int) function {
 	return function{arity: arity, late: true, call: func(e *evaluator, args []el.Value) (el.Value, error) {
-		question := Question{Kind: kind, Path: el.ToString(args[0])}
+		question := Question{Kind: kind, Path: el.ToString(args[arity-1])}
 		if !strings.Contains(question.Path, "://") && !e.findingNameNode {
 			var err error
 			e.findingNameNode = true

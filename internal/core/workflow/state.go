@@ -127,7 +127,9 @@ type Step struct {
 	Place                      string
 	Transition                 string
 	ExternalID, ExternalStatus string
-	ErrorCode, ErrorMessage    string
+	// ChildIDs lists the YARN applications that the attempt started, with commas between them.
+	ChildIDs                string
+	ErrorCode, ErrorMessage string
 	// Conf is the evaluated action as XML, with secrets masked.
 	Conf string
 	// Output is what the action captured, in Java's properties format.

@@ -135,7 +135,7 @@ func (r *Run) launch(a *activity) {
 	step := a.step
 	attempt := &Attempt{
 		RunID: r.ID, Seq: step.Seq, Node: step.Node, Type: step.Type, Place: step.Place,
-		Inputs: r.Inputs, Task: a.task, Timed: a.timeout > 0,
+		Inputs: r.Inputs, Task: a.task, Timed: a.timeout > 0, Again: step.Rerun+step.Retries+step.UserRetries > 0 || step.ErrorCode != "",
 	}
 	if prior := r.children[step.Node]; prior == step {
 		attempt.Child = step.ExternalID
@@ -217,10 +217,11 @@ func (e Began) apply(r *Run) {
 	}
 	if e.ExternalID != "" && e.ExternalID != a.step.ExternalID {
 		a.step.ExternalID = e.ExternalID
-		r.children[a.step.Node] = a.step
-		r.changed(a.step)
+		if r.changed(a.step); a.step.Child() != "" {
+			r.children[a.step.Node] = a.step
+		}
 	}
-	if a.timeout > 0 {
+	if a.timeout > 0 && !e.At.IsZero() {
 		r.wake(a, e.At.Add(a.timeout))
 	}
 }
@@ -245,7 +246,7 @@ func (e Ended) apply(r *Run) {
 		return
 	}
 	step, outcome := a.step, e.Outcome
-	step.ExternalID = cmp.Or(outcome.ExternalID, step.ExternalID)
+	step.ExternalID, step.ChildIDs = cmp.Or(outcome.ExternalID, step.ExternalID), outcome.ChildIDs
 	switch {
 	case (outcome.Stopped || outcome.NeverStarted) && r.Ending != "":
 		if step.ExternalStatus = "KILLED"; outcome.Unconfirmed {

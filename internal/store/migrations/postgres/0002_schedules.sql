@@ -2,6 +2,7 @@
 ALTER TABLE runs ADD COLUMN lock_name BYTEA NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN lock_state TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN lock_since_ms BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE steps ADD COLUMN child_ids TEXT NOT NULL DEFAULT '';
 CREATE INDEX runs_with_locks ON runs (lock_state) WHERE lock_state <> '';
 
 -- Coordinators and bundles. The times of a schedule are null for none, since 1970 is a time that one may name.
