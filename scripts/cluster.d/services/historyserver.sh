@@ -1,0 +1,5 @@
+listens=${port}25
+
+prepare() { await_hdfs; }
+
+run() { exec mapred historyserver; }
