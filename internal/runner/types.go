@@ -15,8 +15,8 @@ import (
 func actionTypes(site Site) map[string]action.Type {
 	return map[string]action.Type{
 		"fs":    fs.Type(),
-		"java":  java.Type(),
-		"shell": shell.Type(),
+		"java":  java.Type(""),
+		"shell": shell.Type(""),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -38,12 +39,21 @@ func files(ctx context.Context, call *action.Call) ([]action.File, error) {
 		}
 	}
 	libraries, err := libraries(ctx, call)
+	return withLibraries(all, libraries), err
+}
+
+// withLibraries adds those whose names are not taken.
+func withLibraries(files []action.File, libraries []storage.Path) []action.File {
+	taken := map[string]bool{}
+	for _, file := range files {
+		taken[file.Name] = true
+	}
 	for _, library := range libraries {
-		if _, taken := sources[library.Base()]; !taken {
-			sources[library.Base()], all = library, append(all, action.File{Source: library, Name: library.Base()})
+		if name := library.Base(); !taken[name] {
+			taken[name], files = true, append(files, action.File{Source: library, Name: name})
 		}
 	}
-	return all, err
+	return files
 }
 
 func named(ctx context.Context, call *action.Call, item string) (action.File, error) {
@@ -77,15 +87,11 @@ func libraries(ctx context.Context, call *action.Call) ([]storage.Path, error) {
 			found = append(found, dir)
 			continue
 		}
-		entries, err := dir.List(ctx)
+		files, _, err := sharelib.Entries(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			if info, err := dir.Join(entry.Name()).Stat(ctx); err == nil && !info.IsDir() {
-				found = append(found, dir.Join(entry.Name()))
-			}
-		}
+		found = append(found, files...)
 	}
 	return found, nil
 }

@@ -26,6 +26,7 @@ func Plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
 		}
 		conf[name] = call.Paths.Rewrite(call.Conf.Get(name))
 	}
+	addCluster(call, conf)
 	plan := &action.Plan{Process: &action.Process{Conf: conf, Written: map[string][]byte{}}}
 	for _, variable := range launcherEnv(Setting(conf, "env", "env")) {
 		// YARN's launch script is a shell's, so these may refer to other variables.

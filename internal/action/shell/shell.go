@@ -11,21 +11,25 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/process"
+	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/model"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
 // Type is the shell action. In Oozie every failure of a script has the code 1, and workflows test for it.
-func Type() action.Type {
-	return action.Type{Plan: plan, ErrorCode: func(int, string) string { return "1" }}
+func Type(shared sharelib.Location) action.Type {
+	return action.Type{
+		Plan:      func(ctx context.Context, call *action.Call) (*action.Plan, error) { return plan(ctx, call, shared) },
+		ErrorCode: process.ErrorCodes(func(int, string) string { return "1" }), Step: process.Exec[process.Command],
+	}
 }
 
-func plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
-	plan, err := process.Plan(ctx, call)
+func plan(ctx context.Context, call *action.Call, shared sharelib.Location) (*action.Plan, error) {
+	launch, err := process.NewLaunch(ctx, call, sharelib.Use{Location: shared})
 	if err != nil {
 		return nil, err
 	}
-	p := plan.Process
+	p := launch.Process
 	for _, variable := range process.Texts(call, "env-var") {
 		if name, _, assigns := strings.Cut(variable, "="); !assigns || name == "" {
 			return nil, model.Faultf(model.SeverityFailed, action.CodeBadSetting, "<env-var> %q is not of the form NAME=value", variable)
@@ -33,13 +37,13 @@ func plan(ctx context.Context, call *action.Call) (*action.Plan, error) {
 		p.Env = append(p.Env, variable)
 	}
 	program := strings.TrimPrefix(call.Paths.Rewrite(call.Body.Child("exec").Text()), "file://")
-	if p.Path, err = locate(ctx, call, plan, program); err != nil {
+	if p.Path, err = locate(ctx, call, launch.Plan, program); err != nil {
 		return nil, err
 	}
 	p.Args = append([]string{program}, process.Texts(call, "argument")...)
 	p.CaptureStdout = call.Body.Child("capture-output") != nil
 	p.Env = append(p.Env, "OOZIE_ACTION_CONF_XML="+filepath.Join(call.Dir, action.ConfFile), "PATH=.:"+process.SearchPath(call, p))
-	return plan, nil
+	return launch.Finish()
 }
 
 // locate finds the program. Oozie goes by its last part alone, first among the shipped files and then on the PATH.

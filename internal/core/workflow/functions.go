@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/diag"
@@ -163,12 +164,38 @@ func callback(e *evaluator, args []el.Value) (el.Value, error) {
 	return "http://127.0.0.1:11000/oozie/callback?id=" + e.run.ID + "&status=" + el.ToString(args[0]), nil
 }
 
+// counters reads the output of a map-reduce action, which has a GROUP::NAME for each counter.
 func counters(e *evaluator, args []el.Value) (el.Value, error) {
 	name := el.ToString(args[0])
-	if e.run.current[name] == nil {
+	step := e.run.current[name]
+	if step == nil {
 		return nil, fmt.Errorf("no action %q has run%s", diag.Excerpt(name), diag.DidYouMean(name, maps.Keys(e.run.current)))
 	}
-	return nil, fmt.Errorf("action %q ran no Hadoop job, so it has no counters", name)
+	if step.Type != "map-reduce" || len(step.Output) == 0 {
+		return nil, fmt.Errorf("action %q ran no Hadoop job to its end, so it has no counters", name)
+	}
+	groups := el.Map{}
+	for key, text := range step.Data() {
+		group, counter, _ := strings.Cut(key, "::")
+		if groups[group] == nil {
+			groups[group] = el.Map{}
+		}
+		count, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("the counter %s of action %q: %w", key, name, err)
+		}
+		groups[group].(el.Map)[counter] = count //nolint:forcetypeassert // it was made above
+	}
+	for old, current := range map[string]string{
+		"org.apache.hadoop.mapred.Task$Counter":          "org.apache.hadoop.mapreduce.TaskCounter",
+		"org.apache.hadoop.mapred.JobInProgress$Counter": "org.apache.hadoop.mapreduce.JobCounter",
+		"FileSystemCounters":                             "org.apache.hadoop.mapreduce.FileSystemCounter",
+	} {
+		if groups[current] != nil {
+			groups[old] = groups[current]
+		}
+	}
+	return groups, nil
 }
 
 func (r *Run) output(step *Step) el.Value {
