@@ -7,16 +7,26 @@ import (
 	"os"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/distcp"
 	"github.com/howdah-dev/howdah/internal/action/fs"
 	"github.com/howdah-dev/howdah/internal/action/java"
+	"github.com/howdah-dev/howdah/internal/action/mapreduce"
+	"github.com/howdah-dev/howdah/internal/action/pig"
+	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/action/shell"
+	"github.com/howdah-dev/howdah/internal/action/spark"
 )
 
 func actionTypes(site Site) map[string]action.Type {
+	shared := sharelib.Location(site.Settings.ShareLib)
 	return map[string]action.Type{
-		"fs":    fs.Type(),
-		"java":  java.Type(""),
-		"shell": shell.Type(""),
+		"fs":         fs.Type(),
+		"java":       java.Type(shared),
+		"shell":      shell.Type(shared),
+		"distcp":     distcp.Type(shared),
+		"map-reduce": mapreduce.Type(shared),
+		"pig":        pig.Type(shared),
+		"spark":      spark.Type(shared),
 	}
 }
 

@@ -19,6 +19,8 @@ type Site struct {
 	Executor string `yaml:"executor"`
 	// Programs locates client programs that are not on the PATH, by name.
 	Programs map[string]string `yaml:"programs"`
+	// ShareLib is the URI or the local folder that holds Oozie's lib_<timestamp> folders.
+	ShareLib string `yaml:"sharelib"`
 }
 
 // Hadoop says how to reach a cluster.
@@ -44,6 +46,9 @@ func ReadSite(file string) (Site, error) {
 func (s *Site) settle(home string) error {
 	if s.Hadoop.Keytab = fromHome(home, s.Hadoop.Keytab); s.Hadoop.ConfDir != NoCluster {
 		s.Hadoop.ConfDir = fromHome(home, s.Hadoop.ConfDir)
+	}
+	if !strings.Contains(s.ShareLib, ":/") {
+		s.ShareLib = fromHome(home, s.ShareLib)
 	}
 	for name, place := range s.Programs {
 		if strings.ContainsRune(place, filepath.Separator) {
