@@ -50,9 +50,12 @@ func (a *api) admin(c *call) error {
 		host, _ := os.Hostname()
 		value = map[string]string{cmp.Or(host, "localhost"): a.URL}
 	case "list_sharelib":
-		value = map[string][]string{"sharelib": {}}
+		libraries, err := a.Server.ShareLibs(c.Context(), c.caller, c.param("lib"))
+		return c.replyUnless(err, map[string]any{"sharelib": libraries})
 	case "update_sharelib":
-		value = []any{map[string]any{"sharelibUpdate": map[string]string{"host": a.URL, "status": "Successful"}}}
+		// Each attempt looks for the newest version itself, so there is only that to report.
+		dir, err := a.Server.ShareLibDir(c.Context(), c.caller)
+		return c.replyUnless(err, []any{map[string]any{"sharelibUpdate": map[string]string{"host": a.URL, "status": "Successful", "sharelibDirOld": dir, "sharelibDirNew": dir}}})
 	case "queue-dump":
 		return a.queueDump(c)
 	case "instrumentation":

@@ -14,6 +14,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/api"
 	"github.com/howdah-dev/howdah/internal/client"
+	"github.com/howdah-dev/howdah/internal/service"
 )
 
 func adminCommand() *urfave.Command {
@@ -28,8 +29,8 @@ func adminCommand() *urfave.Command {
 		{"queuedump", "", "show what waits to start", ask("queue-dump", describeQueue)},
 		{"metrics", "", "show how busy the server is", ask("metrics", describeMetrics)},
 		{"instrumentation", "", "the same as -metrics", ask("metrics", describeMetrics)},
-		{"shareliblist", "", "list the share libraries, of which there are none", ask("list_sharelib", func(any) string { return "[Available ShareLib]\n" })},
-		{"sharelibupdate", "", "do nothing: libraries are read afresh for each step", ask("update_sharelib", func(any) string { return "[ShareLib update status]\n\tstatus = Successful\n" })},
+		{"shareliblist", "", "list the share libraries, or the files of those that match a pattern given after it", listShareLibs},
+		{"sharelibupdate", "", "show which version of the share libraries steps get, which is always the newest", ask("update_sharelib", describeShareLibUpdate)},
 		{"purge", "wf=DAYS", "purge the runs that ended longer ago than wf=DAYS", purge},
 	}
 	return &urfave.Command{
@@ -73,6 +74,28 @@ func describeMetrics(reply map[string]map[string]map[string]any) string {
 		values[name] = fmt.Sprint(gauge["value"])
 	}
 	return "GAUGES\n------\n" + pairs(values)
+}
+
+func listShareLibs(r remote, _ string) error {
+	request := client.Request{Path: "v2/admin/list_sharelib", Query: url.Values{"lib": {r.Args().First()}}}
+	return fetch(r, request, func(reply map[string][]service.ShareLib) string {
+		var out strings.Builder
+		for _, library := range reply["sharelib"] {
+			out.WriteString(strings.Join(append([]string{library.Name}, library.Files...), "\n\t") + "\n")
+		}
+		return "[Available ShareLib]\n" + out.String()
+	})
+}
+
+func describeShareLibUpdate(reply []map[string]map[string]string) string {
+	var out strings.Builder
+	for _, server := range reply {
+		for _, name := range []string{"sharelibDirOld", "host", "sharelibDirNew", "status"} {
+			fmt.Fprintf(&out, "\t%s = %s\n", name, server["sharelibUpdate"][name])
+		}
+		out.WriteString("\n")
+	}
+	return "[ShareLib update status]\n" + out.String()
 }
 
 func setMode(r remote, mode string) error {
