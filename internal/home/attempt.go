@@ -23,6 +23,9 @@ func (a Attempt) Log() string { return a.base + ".log" }
 // Output holds what the attempt captured, until that is stored.
 func (a Attempt) Output() string { return a.base + ".out" }
 
+// Tokens holds the attempt's Hadoop tokens while it runs.
+func (a Attempt) Tokens() string { return a.base + ".tokens" }
+
 // Checkpoint says how far the attempt's file operations have got.
 func (a Attempt) Checkpoint() string { return a.base + ".checkpoint" }
 

@@ -27,6 +27,8 @@ func TestSlotsServeInOrderUpToTheLimit(t *testing.T) {
 		{"a release admits the next", "d", func() { slots.Release('a') }},
 		{"a found attempt counts", "", func() { slots.Take('x', admission.Ticket{}); slots.Release('b') }},
 		{"a lender goes first", "b", func() { slots.RequestFirst('b', admission.Ticket{}); slots.Release('x') }},
+		{"one that is away frees its slot", "e", func() { slots.Away('b') }},
+		{"and only once", "", func() { slots.Request('f', admission.Ticket{}); slots.Release('b') }},
 	} {
 		c.do()
 		if got := admitted(); got != c.want {
