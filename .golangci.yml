@@ -104,6 +104,7 @@ linters:
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/hadoop
         sensor:
           list-mode: lax
           files: ["**/internal/sensor/**", "!$test"]

@@ -36,7 +36,10 @@ func (p Path) Fixed() Path {
 
 // Glob returns the paths that exist and match p as a Hadoop pattern, in order.
 func (p Path) Glob(ctx context.Context) ([]Path, error) {
-	pattern := p.escapeExisting(ctx)
+	pattern, err := p.escapeExisting(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if pattern == "" {
 		if _, err := p.FS.Lstat(ctx, p.Name); err != nil {
 			return nil, IgnoreMissing(err)
@@ -45,7 +48,7 @@ func (p Path) Glob(ctx context.Context) ([]Path, error) {
 	}
 	var names []string
 	// In Hadoop ** is no more than *: it never crosses a slash.
-	err := doublestar.GlobWalk(p.FS.Reader(ctx), starRuns().ReplaceAllString(pattern, "*"), func(name string, _ fs.DirEntry) error {
+	err = doublestar.GlobWalk(p.FS.Reader(ctx), starRuns().ReplaceAllString(pattern, "*"), func(name string, _ fs.DirEntry) error {
 		if names = append(names, name); len(names) > MaxMatches {
 			return ErrTooManyMatches
 		}
@@ -64,23 +67,25 @@ func (p Path) Glob(ctx context.Context) ([]Path, error) {
 
 // escapeExisting returns p as a pattern, or "" if it is none. The brackets in the name of a folder
 // that exists, such as "reports [old]", are taken as written.
-func (p Path) escapeExisting(ctx context.Context) string {
+func (p Path) escapeExisting(ctx context.Context) (string, error) {
 	for literal := p; literal.IsPattern(); literal = literal.Dir() {
 		if strings.ContainsAny(literal.Name, "*?") {
 			continue
 		}
-		if _, err := p.FS.Lstat(ctx, literal.Name); err == nil {
+		if _, err := p.FS.Lstat(ctx, literal.Name); errors.Is(err, ErrUnavailable) {
+			return "", err // taken for a pattern, the name could match other paths
+		} else if err == nil {
 			rest := p.Name[len(literal.Name):]
 			if !strings.ContainsAny(rest, wildcards) {
-				return ""
+				return "", nil
 			}
-			return strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(literal.relative()) + rest
+			return strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(literal.relative()) + rest, nil
 		}
 	}
 	if !p.IsPattern() {
-		return ""
+		return "", nil
 	}
-	return p.relative()
+	return p.relative(), nil
 }
 
 // IgnoreMissing returns nil for an error that only says that a file is not there.

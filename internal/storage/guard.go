@@ -15,14 +15,14 @@ func (r Resolver) CheckRemovable(p Path) error {
 	if err := CheckInMount(p.Dir()); err != nil {
 		return err
 	}
-	if reason := r.protection(p, p.onDiskWithoutLinks()); reason != "" {
+	if reason := r.protection(p, Path.onDiskWithoutLinks); reason != "" {
 		return errors.New("it " + reason)
 	}
 	emptied := p
 	for strings.Trim(emptied.Base(), "*?") == "" && strings.Contains(emptied.Base(), "*") {
 		emptied = emptied.Dir()
 	}
-	if reason := r.protection(emptied, withoutLinks(emptied.OnDisk())); emptied != p && reason != "" {
+	if reason := r.protection(emptied, func(p Path) string { return withoutLinks(p.OnDisk()) }); emptied != p && reason != "" {
 		return errors.New("it would empty " + emptied.String() + ", which " + reason)
 	}
 	return nil
@@ -36,25 +36,56 @@ func CheckInMount(p Path) error {
 	return nil
 }
 
-func (r Resolver) protection(p Path, onDisk string) string {
-	_, name, _ := splitURI(p.String())
+const (
+	isRoot    = "is the root of a file system"
+	holdsHome = "is a user's home, or holds one"
+)
+
+func holdsMount(uri string) string { return "is what is mounted as " + uri + ", or holds it" }
+
+// protection says why a path must stay. locate gives the place of a local one on the disk.
+func (r Resolver) protection(p Path, locate func(Path) string) string {
+	root, name, _ := splitURI(p.String())
+	cluster, isCluster := p.FS.(Cluster)
 	switch {
-	case p.Name == "/" || isMountPoint(onDisk):
-		return "is the root of a file system"
-	case isHome(name) || isHome(onDisk):
-		return "is a user's home, or holds one"
+	case p.Name == "/":
+		return isRoot
+	case isHome(name) || isCluster && (within(cluster.Homes(), name) || path.Dir(name) == cluster.Homes()):
+		return holdsHome
+	case isCluster && within(name, "/.reserved"):
+		return "lies in /.reserved, which gives other names to every path"
+	}
+	if _, local := p.FS.(Local); local {
+		if reason := r.protectionOnDisk(p, locate(p)); reason != "" {
+			return reason
+		}
+	}
+	for uri := range r.Mounts {
+		if within(uri, root+name) {
+			return holdsMount(uri)
+		}
+	}
+	return ""
+}
+
+func (r Resolver) protectionOnDisk(p Path, onDisk string) string {
+	switch {
+	case isMountPoint(onDisk):
+		return isRoot
+	case isHome(onDisk):
+		return holdsHome
 	case r.Home != "" && within(onDisk, withoutLinks(r.Home)):
 		return "is Howdah's home, or lies in it"
 	}
 	if home, err := os.UserHomeDir(); err == nil && (within(withoutLinks(home), onDisk) || within(home, p.OnDisk())) {
-		return "is a user's home, or holds one"
+		return holdsHome
 	}
 	if r.Home != "" && (within(withoutLinks(r.Home), onDisk) || within(r.Home, p.OnDisk())) {
 		return "holds Howdah's home"
 	}
 	for uri, dir := range r.Mounts {
-		if within(withoutLinks(dir), onDisk) || within(uri, p.String()) {
-			return "is what is mounted as " + uri + ", or holds it"
+		if within(withoutLinks(dir), onDisk) {
+			return holdsMount(uri)
 		}
 	}
 	return ""

@@ -57,6 +57,13 @@ func splitURI(text string) (root, name string, ok bool) {
 	return canonicalRoot(scheme, authority), name, true
 }
 
+// CanonicalRoot returns a URI's scheme and authority in the one spelling that roots are compared in, or "" if it has none.
+// Hadoop's programs may not take that spelling; they take a Path's.
+func CanonicalRoot(uri string) string {
+	root, _, _ := splitURI(uri)
+	return root
+}
+
 func canonicalRoot(scheme, authority string) string {
 	root := strings.ToLower(scheme + "://" + authority)
 	if strings.HasPrefix(root, "hdfs://") && authority != "" && !strings.Contains(authority, ":") {

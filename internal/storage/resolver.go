@@ -104,7 +104,11 @@ func (r Resolver) Resolve(text string) (Path, error) {
 
 func (r Resolver) remote(root, name string) (Path, error) {
 	if r.Remotes != nil {
-		if system, err := r.Remotes.Open(root, r.User); system != nil || err != nil {
+		system, err := r.Remotes.Open(root, r.User)
+		if cluster, ok := system.(Cluster); ok && err == nil {
+			root = cluster.Root()
+		}
+		if system != nil || err != nil {
 			return Path{FS: system, Name: name, root: root}, err
 		}
 	}

@@ -60,6 +60,20 @@ type FileSystem interface {
 	Version(info fs.FileInfo) string
 }
 
+// Cluster is a file system that is HDFS.
+type Cluster interface {
+	// Root returns its scheme and authority as Hadoop's programs take them.
+	Root() string
+	// Homes returns the folder that holds the users' homes.
+	Homes() string
+}
+
+// SlowMover is a file system that moves a folder piece by piece.
+type SlowMover interface {
+	// HalfMoved reports whether to is only there because a Rename of from was cut short. The same Rename finishes it.
+	HalfMoved(ctx context.Context, from, to string) (bool, error)
+}
+
 // Path is a name in a file system.
 type Path struct {
 	FS   FileSystem
@@ -81,8 +95,10 @@ func (p Path) String() string {
 
 // Root returns the scheme and authority of the path, or "" if it is a plain local one.
 func (p Path) Root() string {
-	root, _, _ := splitURI(p.root)
-	return root
+	if _, ok := p.FS.(Cluster); ok {
+		return p.root
+	}
+	return CanonicalRoot(p.root)
 }
 
 // OnDisk returns the name that this machine's programs can open the path by, or else its URI.

@@ -96,11 +96,16 @@ func (c attributeChange) Do(ctx context.Context, _ bool) error {
 
 // change does a folder's content first, since the folder's new mode may shut us out. It follows no link inside.
 func (c attributeChange) change(ctx context.Context, path storage.Path, depth int) error {
-	if info, err := path.Stat(ctx); err == nil && info.IsDir() && depth != 0 {
+	if depth != 0 {
 		entries, err := path.List(ctx)
+		err = storage.IgnoreMissing(err) // a file has no list
 		for _, entry := range entries {
+			below := depth - 1
+			if !entry.IsDir() {
+				below = 0
+			}
 			if err == nil && entry.Type()&fs.ModeSymlink == 0 {
-				err = c.change(ctx, path.Join(entry.Name()), depth-1)
+				err = c.change(ctx, path.Join(entry.Name()), below)
 			}
 		}
 		if err != nil {

@@ -24,7 +24,9 @@ func (t touchz) String() string { return "touchz " + t.path.OnDisk() }
 func (touchz) Repeatable() bool { return true }
 
 func (t touchz) Do(ctx context.Context, _ bool) error {
-	if info, err := t.path.Stat(ctx); err == nil && (!info.Mode().IsRegular() || info.Size() > 0) {
+	if info, err := t.path.Stat(ctx); storage.IgnoreMissing(err) != nil {
+		return failed("FS015", err)
+	} else if err == nil && (!info.Mode().IsRegular() || info.Size() > 0) {
 		return faultf("FS015", "touchz %s: it exists, and is not an empty file", t.path)
 	}
 	return failed("FS015", t.path.FS.Touch(ctx, t.path.Name))

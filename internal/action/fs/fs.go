@@ -60,7 +60,10 @@ func (r reader) read(field *model.Field) (action.Operation, error) {
 	}
 	if field.Name == "delete" {
 		target, err := r.removable(field.Attr("path"), "delete", "FS005")
-		return remove{path: target, guard: r.call.Paths.Resolver, code: r.code("FS005"), trash: strings.EqualFold(field.Attr("skip-trash").Text(), "false")}, err
+		return remove{
+			path: target, guard: r.call.Paths.Resolver, code: r.code("FS005"), trashInterval: r.call.Conf.Get(storage.TrashInterval),
+			trash: !r.preparing && strings.EqualFold(field.Attr("skip-trash").Text(), "false"),
+		}, err
 	}
 	target, err := r.path(field.Attr("path"))
 	switch {

@@ -3,6 +3,7 @@ package fs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/howdah-dev/howdah/internal/action"
@@ -41,11 +42,13 @@ func (m move) Do(ctx context.Context, again bool) error {
 	if err != nil || len(sources) == 0 && again {
 		return err
 	}
-	info, err := m.target.Stat(ctx)
-	intoFolder := err == nil && info.IsDir()
-	switch {
-	case len(sources) == 0:
+	if len(sources) == 0 {
 		return m.missingSource()
+	}
+	intoFolder, err := m.goesIntoTarget(ctx, sources[0])
+	switch {
+	case err != nil:
+		return failed("FS008", err)
 	case len(sources) > 1 && !intoFolder:
 		return faultf("FS012", "move %s to %s: it matches %d paths, but the target is not a folder", m.source, m.target, len(sources))
 	}
@@ -72,6 +75,19 @@ func (m move) Do(ctx context.Context, again bool) error {
 	return nil
 }
 
+// goesIntoTarget reports whether the target is a folder, other than one that this very move began to make.
+func (m move) goesIntoTarget(ctx context.Context, source storage.Path) (bool, error) {
+	info, err := m.target.Stat(ctx)
+	if err != nil || !info.IsDir() {
+		return false, storage.IgnoreMissing(err)
+	}
+	if mover, ok := source.FS.(storage.SlowMover); ok {
+		half, err := mover.HalfMoved(ctx, source.Name, m.target.Name)
+		return !half, err
+	}
+	return true, nil
+}
+
 func (m move) missingSource() error {
 	return faultf("FS006", "move %s: it does not exist", m.source)
 }
@@ -91,7 +107,10 @@ func checkSources(ctx context.Context, operations []action.Operation) error {
 			made = append(made, operation.path)
 		case move:
 			if deletes && !operation.sourceMayComeFrom(made, movedTo) {
-				if sources, err := operation.source.Glob(ctx); err == nil && len(sources) == 0 {
+				sources, err := operation.source.Glob(ctx)
+				if errors.Is(err, storage.ErrUnavailable) { // the delete might get through where this did not
+					return failed("FS008", err)
+				} else if err == nil && len(sources) == 0 {
 					return operation.missingSource()
 				}
 			}

@@ -2,12 +2,7 @@ package fs
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path"
-	"strconv"
-	"time"
+	"fmt"
 
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -16,8 +11,9 @@ type remove struct {
 	path  storage.Path
 	guard storage.Resolver
 	code  string
-	// trash is true for skip-trash="false".
-	trash bool
+	// trash is true for skip-trash="false", which <prepare> ignores as it does in Oozie.
+	trash         bool
+	trashInterval string
 }
 
 func (r remove) String() string {
@@ -41,7 +37,7 @@ func (r remove) Do(ctx context.Context, _ bool) error {
 	}
 	for _, match := range matches {
 		if err = ctx.Err(); err == nil && r.trash {
-			err = moveToTrash(ctx, match)
+			err = r.moveToTrash(ctx, match)
 		} else if err == nil {
 			err = match.FS.RemoveAll(ctx, match.Name)
 		}
@@ -52,22 +48,10 @@ func (r remove) Do(ctx context.Context, _ bool) error {
 	return nil
 }
 
-// moveToTrash keeps the path under .Trash/Current, as Hadoop does: in the mount, or in the user's home.
-func moveToTrash(ctx context.Context, item storage.Path) error {
-	top := "/"
-	if item.Root() == "" {
-		var err error
-		if top, err = os.UserHomeDir(); err != nil {
-			return err
-		}
+func (r remove) moveToTrash(ctx context.Context, item storage.Path) error {
+	trash, ok := item.FS.(storage.Trash)
+	if !ok {
+		return fmt.Errorf("delete %s: its file system has no trash; take out skip-trash=\"false\" to delete it for good", item)
 	}
-	kept := path.Join(top, ".Trash/Current", item.Name)
-	if err := item.FS.MkdirAll(ctx, path.Dir(kept)); err != nil {
-		return err
-	}
-	err := item.FS.Rename(ctx, item.Name, kept)
-	if errors.Is(err, fs.ErrExist) {
-		err = item.FS.Rename(ctx, item.Name, kept+strconv.FormatInt(time.Now().UnixMilli(), 10))
-	}
-	return err
+	return trash.MoveToTrash(ctx, item.Name, r.trashInterval)
 }
