@@ -42,6 +42,9 @@ func Exception(class, message string) error {
 		return tree.Because(storage.ErrUnavailable, message)
 	}
 	// These have no class of their own.
+	if strings.HasSuffix(message, " must both be directories") {
+		return tree.ErrThere
+	}
 	for _, passing := range []string{"NameNode still not started", "in startup mode", "could only be written to", "could only be replicated to", "Failed to find datanode"} {
 		if strings.Contains(message, passing) {
 			return tree.Because(storage.ErrUnavailable, message)
