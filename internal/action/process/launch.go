@@ -32,6 +32,12 @@ func NewLaunch(ctx context.Context, call *action.Call, use sharelib.Use) (*Launc
 	if err != nil {
 		return nil, err
 	}
+	conf := plan.Process.Conf
+	conf["user.name"] = call.Paths.User
+	// Coordinators wait for _SUCCESS, so Oozie has it written whatever the site says.
+	if name := "mapreduce.fileoutputcommitter.marksuccessfuljobs"; call.Tag != "" && conf[name] == "" {
+		conf[name] = "true"
+	}
 	shared, notes, err := use.Choose(ctx, call)
 	plan.Files = withLibraries(plan.Files, shared)
 	if call.Type != "shell" {
