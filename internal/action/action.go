@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/howdah-dev/howdah/internal/model"
@@ -75,6 +76,15 @@ type Call struct {
 
 // Deferred stands for the value that a variable has in a container. PWD is the working folder, and HOWDAH this binary.
 func Deferred(variable string) string { return "\x00" + variable + "\x00" }
+
+// Shown spells out each Deferred in text, for a person.
+func Shown(text string) string {
+	parts := strings.Split(text, "\x00")
+	for i := 1; i < len(parts); i += 2 {
+		parts[i] = "$" + parts[i]
+	}
+	return strings.Join(parts, "")
+}
 
 // Plan is what an attempt does, in this order.
 type Plan struct {

@@ -47,6 +47,8 @@ func Main(args []string) int {
 		err = local.Supervise(args[2])
 	case len(args) == 3 && args[1] == service.StepCommand:
 		return service.Step(args[2])
+	case len(args) > 1 && args[1] == service.MasterCommand:
+		return service.Master(args[2:])
 	default:
 		err = root().Run(context.Background(), normalise(args))
 	}

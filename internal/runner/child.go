@@ -76,7 +76,7 @@ func (r *Runner) Unsupported(definition *model.Workflow) diag.List {
 	return problems
 }
 
-// CheckSharing says what is wrong with a job's lock, pools and priority.
+// CheckSharing says what is wrong with a job's lock, pools, priority and executor.
 func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 	report := func(err error) {
 		if err != nil {
@@ -93,6 +93,7 @@ func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 		}
 	}
 	for name := range inputs.Conf {
+		report(r.checkExecutor(name, inputs.Conf.Get(name)))
 		if pool := inputs.Conf.Get(name); r.Pools != nil && pool != "" && strings.HasPrefix(name+".", model.PoolProperty+".") && r.Pools[pool] == 0 {
 			report(fmt.Errorf("%s: the server's howdah.yaml has no pool %q%s", name, pool, diag.DidYouMean(pool, maps.Keys(r.Pools))))
 		}

@@ -23,42 +23,62 @@ import (
 
 // Execute implements engine.Runner.
 func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
-	var began func(time.Time)
-	if attempt.Timed {
-		began = progress.Began
-	}
-	files, key := r.files(attempt), keyOf(attempt)
-	startsProcess := r.types[attempt.Type].ErrorCode != nil
 	switch {
-	case attempt.Task == nil && startsProcess:
-		return r.judge(attempt, r.executor.Attach(ctx, key, attempt.Place, began))
-	case attempt.Task == nil:
+	case attempt.Place == placeYARN:
+		return r.executeOnYARN(ctx, attempt, progress)
+	case r.types[attempt.Type].ErrorCode == nil:
+		return r.executeOperations(ctx, attempt, progress)
+	case r.usesCluster(attempt):
+		return r.executeBesideCluster(ctx, attempt, progress)
+	}
+	return r.executeProcess(ctx, attempt, progress)
+}
+
+func (r *Runner) executeOperations(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
+	if attempt.Task == nil {
 		return workflow.Outcome{NeverStarted: true} // its checkpoint says where to go on from
 	}
-
 	plan, err := r.prepare(ctx, attempt, progress)
-	if !startsProcess && err == nil {
-		if began != nil {
-			began(time.Now())
+	if err == nil {
+		if attempt.Timed {
+			progress.Began(time.Now())
 		}
-		work := func() error { return operate(ctx, plan, files.Checkpoint()) }
+		work := func() error { return operate(ctx, plan, r.files(attempt).Checkpoint()) }
 		if err = work(); errors.Is(err, storage.ErrUnavailable) {
 			err = progress.Aside(ctx, func() error { return r.outwait(ctx, attempt, work) })
 		}
 	}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return workflow.Outcome{Stopped: true}
-	case err != nil:
-		return workflow.Outcome{Fault: action.Classify(err)}
-	case !startsProcess:
-		return workflow.Outcome{}
+	if err != nil {
+		return unstarted(ctx, err)
 	}
-	exit := r.executor.Run(ctx, key, r.command(plan.Process, files), began)
+	return workflow.Outcome{}
+}
+
+func (r *Runner) executeProcess(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
+	var began func(time.Time)
+	if attempt.Timed {
+		began = progress.Began
+	}
+	if attempt.Task == nil {
+		return r.judge(attempt, r.executor.Attach(ctx, keyOf(attempt), attempt.Place, began))
+	}
+	plan, err := r.prepare(ctx, attempt, progress)
+	if err != nil {
+		return unstarted(ctx, err)
+	}
+	exit := r.executor.Run(ctx, keyOf(attempt), r.command(attempt, plan.Process), began)
 	if exit.Fate == local.NeverStarted {
 		return workflow.Outcome{Stopped: true}
 	}
 	return r.judge(attempt, exit)
+}
+
+// unstarted is the outcome of an attempt that met an error before it had a process.
+func unstarted(ctx context.Context, err error) workflow.Outcome {
+	if ctx.Err() != nil {
+		return workflow.Outcome{Stopped: true}
+	}
+	return workflow.Outcome{Fault: action.Classify(err)}
 }
 
 // prepare makes an attempt's plan. If that has a process, it also does all that comes before it.
@@ -73,6 +93,9 @@ func (r *Runner) prepare(ctx context.Context, attempt *workflow.Attempt, progres
 			_ = home.RemoveTree(files.Dir()) // half a copy would only keep the disk full
 			time.Sleep(time.Second)
 		}
+		if err == nil && r.usesCluster(attempt) {
+			err = r.joinCluster(ctx, attempt)
+		}
 		if err != nil {
 			return err
 		}
@@ -84,11 +107,13 @@ func (r *Runner) prepare(ctx context.Context, attempt *workflow.Attempt, progres
 
 func keyOf(attempt *workflow.Attempt) string { return attempt.RunID + "/" + strconv.Itoa(attempt.Seq) }
 
-func (r *Runner) command(process *action.Process, files home.Attempt) *local.Command {
-	command := &local.Command{
-		Path: process.Path, Args: process.Args, Dir: files.Dir(), Log: files.Log(),
-		Env: append([]string{"PWD=" + files.Dir()}, process.Env...),
+func (r *Runner) command(attempt *workflow.Attempt, process *action.Process) *local.Command {
+	files := r.files(attempt)
+	command := &local.Command{Path: process.Path, Args: process.Args, Dir: files.Dir(), Log: files.Log(), Env: []string{"PWD=" + files.Dir()}}
+	if r.usesCluster(attempt) {
+		command.Env = append(command.Env, r.clusterEnvironment(attempt)...)
 	}
+	command.Env = append(command.Env, process.Env...)
 	if process.CaptureStdout {
 		command.Capture, command.CaptureLimit = files.Output(), action.MaxOutput
 	}
@@ -150,6 +175,14 @@ func readOutput(name string, overflowed bool) ([]byte, error) {
 // Discard implements engine.Runner. The folder of a step that failed stays, to be looked into.
 func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
 	if outcome.NeverStarted || r.types[attempt.Type].ErrorCode == nil {
+		return
+	}
+	if attempt.Place == placeYARN {
+		// An attempt that may be alive still writes to its folder.
+		if r.site.YARN != nil && (outcome.Fault == nil || outcome.Fault.Code != workflow.CodeUnknown) {
+			r.site.YARN.Forget(r.onYARN(attempt))
+		}
+		_ = os.Remove(r.files(attempt).Output())
 		return
 	}
 	if r.executor.Forget(keyOf(attempt)); outcome.Fault != nil || outcome.Stopped {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/howdah-dev/howdah/internal/action"
@@ -24,6 +25,8 @@ type Runner struct {
 	OutwaitFullDisk bool
 	// Pools holds the pools that a job may name. If it is nil, any name will do, and none is heeded.
 	Pools map[string]int
+	// LendSlots lets another step have the slot of one that runs on YARN.
+	LendSlots bool
 	// Waiting, if not nil, is told what holds a step up.
 	Waiting func(text string)
 
@@ -34,6 +37,7 @@ type Runner struct {
 	cache       cache.Cache
 	environment []string
 	folders     folders
+	classPath   classPath
 	obstacles   sync.Map // by key
 }
 
@@ -53,9 +57,6 @@ func (r *Runner) Close() { r.folders.close() }
 func (*Runner) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
 	return app.Reparse(inputs)
 }
-
-// Place implements engine.Runner.
-func (r *Runner) Place(*workflow.Inputs, *workflow.Step) string { return r.executor.Place() }
 
 // Supports reports whether actions of a type can be run.
 func (r *Runner) Supports(actionType string) bool {
@@ -85,6 +86,15 @@ func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 	} else {
 		files := r.files(attempt)
 		call.Dir, call.Output = files.Dir(), files.Output()
+	}
+	if call.Preview && r.goesToYARN(attempt.Inputs, attempt.Node, attempt.Type) || attempt.Place == placeYARN {
+		call.Remote, call.Environment = true, nil
+		call.Dir, call.Output = action.Deferred("PWD"), action.Deferred("PWD")+"/"+containerOutput
+	} else if r.usesCluster(attempt) && r.types[attempt.Type].ErrorCode != nil {
+		call.Environment = slices.Concat(r.environment, r.clusterEnvironment(attempt))
+	}
+	if r.usesCluster(attempt) && r.site.YARN != nil && !call.Preview {
+		call.Tag = tagOf(attempt)
 	}
 	return call, err
 }

@@ -90,12 +90,12 @@ func (p *Planned) describe(plan *action.Plan, masker *secret.Masker) {
 	}
 	for _, variable := range plan.Process.Env {
 		if !strings.HasPrefix(variable, "PATH=.:") && !strings.HasPrefix(variable, "OOZIE_ACTION_CONF_XML=") { // every step has these
-			p.Env = append(p.Env, masker.Argument("", variable))
+			p.Env = append(p.Env, action.Shown(masker.Argument("", variable)))
 		}
 	}
 	previous := ""
 	for _, argument := range plan.Process.Args {
-		p.Command, previous = append(p.Command, masker.Argument(previous, argument)), argument
+		p.Command, previous = append(p.Command, action.Shown(masker.Argument(previous, argument))), argument
 	}
 }
 

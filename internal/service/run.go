@@ -249,5 +249,6 @@ func (run *session) drive(ctx context.Context, first func(context.Context, *engi
 		err = fmt.Errorf("%w\nSteps that had started run on. Once the cause is mended: howdah run --resume %s", failure, run.dir.ID)
 	}
 	r.Close()
+	run.site.Close()
 	return err
 }

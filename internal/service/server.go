@@ -104,7 +104,7 @@ func OpenServer(ctx context.Context, h home.Home, config settings.Settings, log 
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.runner = runner.New(s.Home, s.site, s.executor)
-	s.runner.OutwaitFullDisk, s.runner.Pools = true, config.Pools
+	s.runner.OutwaitFullDisk, s.runner.LendSlots, s.runner.Pools = true, true, config.Pools
 	s.doors = &lock.Doors{Home: s.Home, Remotes: s.site.Remotes, Owner: home.ServerOwner, Busy: local.IsSupervising}
 	s.schedules = runner.Schedules{
 		Runner: s.runner, Mounts: config.Mounts, Log: log,
@@ -144,6 +144,7 @@ func (s *Server) Run(ctx context.Context) error {
 	s.doors.Close(false)
 	s.executor.Close()
 	s.runner.Close()
+	s.site.Close()
 	return errors.Join(err, s.runs.Close(), s.store.Close())
 }
 

@@ -9,11 +9,18 @@ import (
 	"syscall"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/executor/yarn"
 	"github.com/howdah-dev/howdah/internal/runner"
 )
 
-// StepCommand is the hidden sub-command under which this binary must call Step.
-const StepCommand = action.StepCommand
+// The hidden sub-commands under which this binary must call Step and Master.
+const (
+	StepCommand   = action.StepCommand
+	MasterCommand = yarn.MasterCommand
+)
+
+// Master is the whole process of a YARN application's master. It returns the exit status.
+func Master(args []string) int { return runner.Master(args) }
 
 // Step is the whole process of an action that runs in this binary. It returns the exit status.
 func Step(actionType string) int {

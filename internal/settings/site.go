@@ -27,6 +27,8 @@ type Hadoop struct {
 	ConfDir   string `yaml:"conf_dir"`
 	Keytab    string `yaml:"keytab"`
 	Principal string `yaml:"principal"`
+	// Binary is the build of Howdah for the cluster's nodes, if they cannot run this one.
+	Binary string `yaml:"binary"`
 	// FileSystems lists those that jobs may use besides the ones that the cluster's configuration names.
 	FileSystems []string `yaml:"file_systems"`
 }
@@ -42,7 +44,8 @@ func ReadSite(file string) (Site, error) {
 }
 
 func (s *Site) settle(home string) error {
-	if s.Hadoop.Keytab = fromHome(home, s.Hadoop.Keytab); s.Hadoop.ConfDir != NoCluster {
+	s.Hadoop.Keytab, s.Hadoop.Binary = fromHome(home, s.Hadoop.Keytab), fromHome(home, s.Hadoop.Binary)
+	if s.Hadoop.ConfDir != NoCluster {
 		s.Hadoop.ConfDir = fromHome(home, s.Hadoop.ConfDir)
 	}
 	for name, place := range s.Programs {

@@ -126,6 +126,7 @@ type Attempt struct {
 	Seq        int
 	Node, Type string
 	Place      string
+	Started    time.Time
 	Inputs     *Inputs
 	// Task is nil for an attempt that was launched before a crash.
 	Task *model.Task

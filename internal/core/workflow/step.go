@@ -134,7 +134,7 @@ func (r *Run) readLimits(a *activity) error {
 func (r *Run) launch(a *activity) {
 	step := a.step
 	attempt := &Attempt{
-		RunID: r.ID, Seq: step.Seq, Node: step.Node, Type: step.Type, Place: step.Place,
+		RunID: r.ID, Seq: step.Seq, Node: step.Node, Type: step.Type, Place: step.Place, Started: step.Started,
 		Inputs: r.Inputs, Task: a.task, Timed: a.timeout > 0, Again: step.Rerun+step.Retries+step.UserRetries > 0 || step.ErrorCode != "",
 	}
 	if prior := r.children[step.Node]; prior == step {
