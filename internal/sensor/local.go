@@ -63,7 +63,7 @@ func deepestFolder(name string) (folder, next string) {
 func (s *Sensor) reanchor(t *target, folder, next string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.targets[t.key] == t {
+	if s.targets[t.sight()] == t {
 		s.anchor(t, folder, next)
 	}
 }

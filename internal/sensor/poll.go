@@ -35,8 +35,8 @@ func (s *Sensor) probe(path storage.Path, maxAge time.Duration) (bool, error) {
 		return stat(s.ctx, path)
 	}
 	s.start.Do(func() { s.running.Go(s.patrol) })
-	key := path.OnDisk()
-	result, _, _ := s.calls.Do(key, func() (any, error) {
+	key := sightOf(path)
+	result, _, _ := s.calls.Do(key.call(), func() (any, error) {
 		s.mu.Lock()
 		known, ok := s.answers[key]
 		if s.limiters[path.Root()] == nil {
@@ -101,7 +101,7 @@ func (s *Sensor) patrol() {
 func (s *Sensor) due(sweep bool) map[string][]*target {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.answers, func(_ string, a answer) bool { return time.Since(a.at) > s.Poll })
+	maps.DeleteFunc(s.answers, func(_ sight, a answer) bool { return time.Since(a.at) > s.Poll })
 	groups := map[string][]*target{}
 	for _, t := range s.targets {
 		if !sweep && t.folder != "" && t.trouble == "" {

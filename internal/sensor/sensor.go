@@ -1,8 +1,9 @@
-// Package sensor calls back when a path appears. Local paths are watched, and others are polled, once for each distinct path.
+// Package sensor calls back when a path appears. Local paths are watched, and others are polled, once for each distinct path and user.
 package sensor
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -33,15 +34,34 @@ type Sensor struct {
 	calls   singleflight.Group
 
 	mu      sync.Mutex
-	targets map[string]*target
+	targets map[sight]*target
 	// below holds each target under its folder's name, and signals under the local names whose coming or going concerns it.
 	below, signals index
-	producing      map[string]int
-	answers        map[string]answer
-	limiters       map[string]*rate.Limiter
+	// remote holds the targets that are not local under their own names, which several users may share.
+	remote    index
+	producing map[string]int
+	answers   map[sight]answer
+	limiters  map[string]*rate.Limiter
 	// visiting holds the groups of targets that a poll or sweep has yet to get through.
 	visiting map[string]bool
 }
+
+// sight is a path as one user sees it, since what a remote file system tells one user it may refuse another.
+type sight struct {
+	// by is nil for a local path.
+	by  storage.FileSystem
+	key string
+}
+
+func sightOf(path storage.Path) sight {
+	if isLocal(path) {
+		return sight{key: path.OnDisk()}
+	}
+	return sight{path.FS, path.OnDisk()}
+}
+
+// call names the sight among the calls in hand.
+func (s sight) call() string { return fmt.Sprintf("%p %s", s.by, s.key) }
 
 // target is a path that is waited for.
 type target struct {
@@ -54,11 +74,18 @@ type target struct {
 	trouble string
 }
 
+func (t *target) sight() sight {
+	if isLocal(t.Path) {
+		return sight{key: t.key}
+	}
+	return sight{t.FS, t.key}
+}
+
 // New returns a sensor, which costs nothing until something is waited for.
 func New(config Config) *Sensor {
 	s := &Sensor{
-		Config: config, targets: map[string]*target{}, below: index{}, signals: index{}, producing: map[string]int{},
-		answers: map[string]answer{}, limiters: map[string]*rate.Limiter{}, visiting: map[string]bool{},
+		Config: config, targets: map[sight]*target{}, below: index{}, remote: index{}, signals: index{}, producing: map[string]int{},
+		answers: map[sight]answer{}, limiters: map[string]*rate.Limiter{}, visiting: map[string]bool{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
@@ -136,17 +163,19 @@ func (w *Watch) nextCheck() bool {
 }
 
 func (w *Watch) subscribe(path storage.Path) *target {
-	s, key := w.sensor, path.OnDisk()
+	s, seen := w.sensor, sightOf(path)
 	s.start.Do(func() { s.running.Go(s.patrol) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if w.stopped {
 		return nil
 	}
-	t := s.targets[key]
+	t := s.targets[seen]
 	if t == nil {
-		t = &target{Path: path, key: key}
-		s.targets[key] = t
+		t = &target{Path: path, key: seen.key}
+		if s.targets[seen] = t; !isLocal(path) {
+			s.remote.add(t.key, t)
+		}
 		s.below.add(path.Dir().OnDisk(), t)
 	}
 	t.watches.add(w)
@@ -155,8 +184,9 @@ func (w *Watch) subscribe(path storage.Path) *target {
 }
 
 func (w *Watch) unsubscribe(t *target) {
-	if s := w.sensor; t.watches.remove(w) && s.targets[t.key] == t {
-		delete(s.targets, t.key)
+	if s := w.sensor; t.watches.remove(w) && s.targets[t.sight()] == t {
+		delete(s.targets, t.sight())
+		s.remote.remove(t.key, t)
 		s.below.remove(t.Dir().OnDisk(), t)
 		s.anchor(t, "", "")
 	}
@@ -220,10 +250,12 @@ func (s *Sensor) Forget() {
 }
 
 func (s *Sensor) changed(key string) {
-	for _, t := range append(slices.Collect(s.below[key].all()), s.targets[key]) {
+	for _, t := range slices.AppendSeq(slices.AppendSeq([]*target{s.targets[sight{key: key}]}, s.below[key].all()), s.remote[key].all()) {
 		if t != nil {
-			delete(s.answers, t.key)
-			s.calls.Forget(t.key)
+			if !isLocal(t.Path) {
+				delete(s.answers, t.sight())
+				s.calls.Forget(t.sight().call())
+			}
 			t.kick()
 		}
 	}

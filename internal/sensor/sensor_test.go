@@ -174,3 +174,25 @@ func TestRemoteCallsStayUnderTheirCap(t *testing.T) {
 		expect(t, found, "there")
 	})
 }
+
+func TestOneUsersAnswerIsNotGivenToAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := sensor.New(sensor.Config{Poll: 4 * time.Second, Sweep: time.Hour, CallsPerSecond: 1000})
+		defer s.Close()
+		refused, allowed := &remote{down: fs.ErrPermission}, &remote{files: fstest.MapFS{}}
+		barred := await(t, s, storage.Path{FS: refused, Name: "/flag"}, false)
+		expect(t, barred, "permission denied")
+		found := await(t, s, storage.Path{FS: allowed, Name: "/flag"}, false)
+		expect(t, found, "missing")
+
+		allowed.change(func() { allowed.files["flag"] = &fstest.MapFile{} })
+		began := time.Now()
+		s.Produce([]storage.Path{{FS: refused, Name: "/flag"}})()
+		if expect(t, found, "there"); time.Since(began) > 10*time.Millisecond {
+			t.Errorf("another user's output was seen after %s", time.Since(began))
+		}
+		if there, err := s.Exists(storage.Path{FS: refused, Name: "/flag"}, false); there || !errors.Is(err, fs.ErrPermission) {
+			t.Errorf("the user with no permission got %v, %v", there, err)
+		}
+	})
+}

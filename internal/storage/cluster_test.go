@@ -75,7 +75,7 @@ func plainSite(t *testing.T, changed settings) (testcluster.Cluster, *hadoop.Sit
 	return cluster, openSite(t, hadoop.Options{ConfDir: cluster.ConfDir}, changed)
 }
 
-var likeHDFS = abilities{flushes: true, modes: true, cancels: true}
+var likeHDFS = abilities{flushes: true, modes: true, folderTimes: true, cancels: true}
 
 func TestClusterHDFSConforms(t *testing.T) {
 	cluster, site := plainSite(t, nil)
@@ -103,5 +103,6 @@ func s3Site(t *testing.T, changed settings) (site *hadoop.Site, folder string) {
 
 func TestClusterS3Conforms(t *testing.T) {
 	site, folder := s3Site(t, nil)
+	// SeaweedFS gives out no metadata of a folder's marker, so its time is that of the last SetTime.
 	conform(t, scratch(t, site, "alice", folder).dir, abilities{cancels: true})
 }

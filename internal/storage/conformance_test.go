@@ -18,18 +18,19 @@ import (
 )
 
 func TestLocalConforms(t *testing.T) {
-	conform(t, storage.LocalPath(t.TempDir()), abilities{flushes: true, modes: true})
+	conform(t, storage.LocalPath(t.TempDir()), abilities{flushes: true, modes: true, folderTimes: true})
 }
 
 // abilities is where file systems may differ.
-type abilities struct{ flushes, modes, cancels bool }
+type abilities struct{ flushes, modes, folderTimes, cancels bool }
 
 // conform checks what storage.FileSystem promises, in a folder that nothing else uses.
 func conform(t *testing.T, top storage.Path, can abilities) {
 	checks := map[string]func(place){
 		"missing": missingPaths, "files": files, "large": largeFile, "names": oddNames, "folders": folders, "exclusive": exclusiveFolder,
-		"remove": removing, "rename": renaming, "times": times, "glob": globbing, "version": versions,
+		"remove": removing, "rename": renaming, "glob": globbing, "version": versions,
 		"flush": func(p place) { flushing(p, can.flushes) }, "modes": func(p place) { modes(p, can.modes) },
+		"times": func(p place) { times(p, can.folderTimes) },
 	}
 	if can.cancels {
 		checks["cancel"] = cancelling
@@ -266,12 +267,12 @@ func renaming(p place) {
 	p.holds("out/file", "file")
 }
 
-func times(p place) {
+func times(p place, ofFolders bool) {
 	p.must(errors.Join(p.MkdirNew(p.ctx, p.at("folder")), p.Touch(p.ctx, p.at("flag"))))
 	then := time.UnixMilli(1_600_000_000_123)
 	for _, name := range []string{"folder", "flag"} {
 		p.must(p.SetTime(p.ctx, p.at(name), then))
-		if got := p.stat(name).ModTime(); !got.Equal(then) {
+		if got := p.stat(name).ModTime(); !got.Equal(then) && (name == "flag" || ofFolders || time.Since(got).Abs() > time.Minute) {
 			p.Errorf("%s has the time %s", name, got)
 		}
 	}

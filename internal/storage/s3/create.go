@@ -57,6 +57,10 @@ func (b *Bucket) checkFree(ctx context.Context, name string) error {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	return b.checkAbove(ctx, name)
+}
+
+func (b *Bucket) checkAbove(ctx context.Context, name string) error {
 	for above := path.Dir(name); above != "/"; above = path.Dir(above) {
 		switch info, err := b.stat(ctx, above); {
 		case err == nil && !info.IsDir():
@@ -72,20 +76,29 @@ func (b *Bucket) checkFree(ctx context.Context, name string) error {
 
 // MkdirAll implements storage.FileSystem.
 func (b *Bucket) MkdirAll(ctx context.Context, name string) error {
-	err := b.MkdirNew(ctx, name)
-	if errors.Is(err, fs.ErrExist) {
-		if info, unknown := b.stat(ctx, name); unknown != nil || info.IsDir() {
-			return b.failed("mkdir", name, unknown)
+	info, err := b.stat(ctx, name)
+	if err == nil && !info.IsDir() {
+		err = tree.ErrThere
+	} else if errors.Is(err, fs.ErrNotExist) {
+		if err = b.checkAbove(ctx, name); err == nil {
+			err = b.put(ctx, b.putting(prefix(name), nil))
 		}
 	}
-	return err
+	return b.failed("mkdir", name, err)
 }
 
-// MkdirNew implements storage.FileSystem.
+// claim is the key that stands in a folder while MkdirNew makes it.
+func claim(name string) string { return prefix(name) + "_howdah_new" }
+
+// MkdirNew implements storage.FileSystem. Some stores let several callers win the race for a marker, so they race for a file first.
 func (b *Bucket) MkdirNew(ctx context.Context, name string) error {
 	err := b.checkFree(ctx, name)
 	if err == nil {
+		err = b.putNew(ctx, claim(name), nil)
+	}
+	if err == nil {
 		err = b.putNew(ctx, prefix(name), nil)
+		_ = b.deleteKeys(ctx, []string{claim(name)}) // if it stays, Remove takes it with the folder
 	}
 	return b.failed("mkdir", name, err)
 }

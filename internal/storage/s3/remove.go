@@ -23,14 +23,19 @@ var errRoot = errors.New("it is the whole bucket")
 // Remove implements storage.FileSystem.
 func (b *Bucket) Remove(ctx context.Context, name string) error {
 	return b.failed("delete", name, b.remove(ctx, name, func() error {
-		first, err := b.firstKeys(ctx, name, 2)
+		first, err := b.firstKeys(ctx, name, 3)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(first, func(o object) bool { return o.key != prefix(name) }) {
-			return tree.ErrNotEmpty
+		keys := []string{prefix(name)}
+		for _, o := range first {
+			if o.key == claim(name) {
+				keys = []string{o.key, prefix(name)}
+			} else if o.key != prefix(name) {
+				return tree.ErrNotEmpty
+			}
 		}
-		return b.deleteKeys(ctx, []string{prefix(name)})
+		return b.deleteKeys(ctx, keys)
 	}))
 }
 
@@ -46,8 +51,29 @@ func (b *Bucket) RemoveAll(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		return b.deleteKeys(ctx, innermostFirst(append(folders, prefix(name))))
+		if err := b.deleteKeys(ctx, innermostFirst(folders)); err != nil {
+			return err
+		}
+		return b.dropHollow(ctx, name)
 	})))
+}
+
+// dropHollow is for the stores whose folders are real, and go on being listed when their last key is gone. It deletes no file.
+func (b *Bucket) dropHollow(ctx context.Context, name string) error {
+	var inner []string
+	err := b.pages(ctx, name, new("/"), b.listPage, func(_ []object, prefixes []string) error {
+		inner = append(inner, prefixes...)
+		return nil
+	})
+	for _, below := range inner {
+		if err == nil && len(below) > len(prefix(name)) {
+			err = b.dropHollow(ctx, "/"+strings.TrimSuffix(below, "/"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return b.deleteKeys(ctx, []string{prefix(name)})
 }
 
 func splitKeys(objects []object) (files, markers []string) {
@@ -65,7 +91,7 @@ func splitKeys(objects []object) (files, markers []string) {
 func innermostFirst(markers []string) []string {
 	slices.Sort(markers)
 	slices.Reverse(markers)
-	return slices.Compact(markers)
+	return markers
 }
 
 func (b *Bucket) remove(ctx context.Context, name string, removeFolder func() error) error {

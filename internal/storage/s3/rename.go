@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -94,8 +95,10 @@ func (b *Bucket) moveFolder(ctx context.Context, from, to string) error {
 		}
 	}
 	files, markers := splitKeys(objects)
-	keys := append(files, innermostFirst(append(markers, prefix(from)))...)
-	if err := b.deleteKeys(ctx, append(keys, moveNote(from, to))); err != nil {
+	if err := b.deleteKeys(ctx, slices.Concat(files, innermostFirst(markers), []string{moveNote(from, to)})); err != nil {
+		return err
+	}
+	if err := b.dropHollow(ctx, from); err != nil {
 		return err
 	}
 	return b.keepFolder(ctx, to)
