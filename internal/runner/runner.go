@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"sync"
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/app"
@@ -23,22 +24,26 @@ type Runner struct {
 	OutwaitFullDisk bool
 	// Pools holds the pools that a job may name. If it is nil, any name will do, and none is heeded.
 	Pools map[string]int
+	// Waiting, if not nil, is told what holds a step up.
+	Waiting func(text string)
 
 	home        home.Home
+	site        Site
 	executor    *local.Executor
 	types       map[string]action.Type
 	cache       cache.Cache
 	environment []string
 	folders     folders
+	obstacles   sync.Map // by key
 }
 
 // New returns a runner. Without an executor it can plan and answer, but not execute.
-func New(h home.Home, executor *local.Executor) *Runner {
+func New(h home.Home, site Site, executor *local.Executor) *Runner {
 	environment := os.Environ()
 	if executor != nil {
 		environment = executor.Environment()
 	}
-	return &Runner{home: h, executor: executor, types: actionTypes(), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
+	return &Runner{home: h, site: site, executor: executor, types: actionTypes(site), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
 }
 
 // Close waits for the working folders of finished steps to be removed.
@@ -50,7 +55,7 @@ func (*Runner) Definition(inputs *workflow.Inputs) (*model.Workflow, error) {
 }
 
 // Place implements engine.Runner.
-func (r *Runner) Place(string) string { return r.executor.Place() }
+func (r *Runner) Place(*workflow.Inputs, *workflow.Step) string { return r.executor.Place() }
 
 // Supports reports whether actions of a type can be run.
 func (r *Runner) Supports(actionType string) bool {
@@ -73,6 +78,7 @@ func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), "")
 	call := &action.Call{
 		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
+		Programs: r.site.Settings.Programs,
 	}
 	if call.Preview = attempt.RunID == ""; call.Preview {
 		call.RunID, call.Dir, call.Output = "ID", ".", "OUTPUT"
@@ -88,7 +94,7 @@ func (r *Runner) files(attempt *workflow.Attempt) home.Attempt {
 }
 
 func (r *Runner) resolver(inputs *workflow.Inputs) storage.Resolver {
-	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir}
+	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir, Remotes: r.site.Remotes, User: inputs.User()}
 }
 
 // paths puts a path with no scheme on nameNode, else beside the application, else on otherwise.
@@ -96,5 +102,5 @@ func (r *Runner) paths(inputs *workflow.Inputs, nameNode, otherwise string) (act
 	resolver := r.resolver(inputs)
 	file, err := resolver.Restore(inputs.File)
 	resolver.Default = cmp.Or(nameNode, file.Root(), otherwise)
-	return action.Paths{Resolver: resolver, App: file.Dir(), User: inputs.Conf.Get("user.name")}, err
+	return action.Paths{Resolver: resolver, App: file.Dir()}, err
 }

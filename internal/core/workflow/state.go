@@ -83,6 +83,9 @@ type Inputs struct {
 // Masker returns a masker that knows the job's secrets.
 func (in *Inputs) Masker() *secret.Masker { return secret.NewMasker(in.Secrets).With(in.Conf) }
 
+// User returns whose job it is.
+func (in *Inputs) User() string { return in.Conf.Get("user.name") }
+
 // StepStatus is the state of a step, by Oozie's name for it.
 type StepStatus string
 
@@ -124,7 +127,9 @@ type Step struct {
 	Place                      string
 	Transition                 string
 	ExternalID, ExternalStatus string
-	ErrorCode, ErrorMessage    string
+	// ChildIDs lists the YARN applications that the attempt started, with commas between them.
+	ChildIDs                string
+	ErrorCode, ErrorMessage string
 	// Conf is the evaluated action as XML, with secrets masked.
 	Conf string
 	// Output is what the action captured, in Java's properties format.
