@@ -2,7 +2,7 @@
 BUILD = CGO_ENABLED=0 go build -trimpath
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build test race lint integration cluster fuzz bench dist
+.PHONY: build test race lint integration cluster cluster-tools fuzz bench dist
 
 build:
 	$(BUILD) -o howdah ./cmd/howdah
@@ -19,18 +19,23 @@ lint:
 	go vet -tags integration ./...
 	golangci-lint run
 
-# Needs PostgreSQL's server programs, a JDK and Maven, and fails without them.
+# Installs and starts the test cluster. Packages take turns, since some tests restart its services.
 OOZIE_CLIENT = $(CURDIR)/.tools/oozie-client
+TESTS = Postgres|Java|Killed|Cluster
+PACKAGES = ./...
 integration: $(OOZIE_CLIENT)/oozie-client-5.2.1.jar
-	HOWDAH_TEST_OOZIE_CLIENT="$(OOZIE_CLIENT)" scripts/cluster go test -tags integration -count=1 -run 'Postgres|Java|Killed' ./...
+	HOWDAH_TEST_OOZIE_CLIENT="$(OOZIE_CLIENT)" scripts/cluster go test -tags integration -count=1 -p 1 -timeout 20m -run '$(TESTS)' $(PACKAGES)
 
-$(OOZIE_CLIENT)/oozie-client-5.2.1.jar: cmd/howdah/testdata/oozie-client/pom.xml
+$(OOZIE_CLIENT)/oozie-client-5.2.1.jar: cmd/howdah/testdata/oozie-client/pom.xml | cluster-tools
 	mvn -B -q -f $< dependency:copy-dependencies -DoutputDirectory="$(OOZIE_CLIENT)"
 	touch $@
 
 # Keeps the integration tests' services up until Ctrl-C.
 cluster:
-	scripts/cluster sh -c 'env | grep ^HOWDAH_TEST_; echo "Ctrl-C stops them."; sleep 86400'
+	@scripts/cluster scripts/cluster.d/stay-up
+
+cluster-tools:
+	scripts/cluster.d/install "$${HOWDAH_CLUSTER_TOOLS:-.tools/cluster}"
 
 FUZZTIME = 30s
 fuzz:
