@@ -123,7 +123,7 @@ func (e *Executor) account(user string) (a account, err error) {
 	if err != nil {
 		return a, err
 	}
-	top, err := storage.Resolver{Remotes: e.remotes, User: user}.Resolve("/")
+	top, err := storage.Resolver{Remotes: e.remotes, User: user, Default: e.remotes.Default()}.Resolve("/")
 	if err != nil {
 		return a, err
 	}
