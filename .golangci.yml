@@ -141,6 +141,14 @@ linters:
             - github.com/howdah-dev/howdah/internal/model
             - github.com/howdah-dev/howdah/internal/storage
             - github.com/howdah-dev/howdah/internal/action
+            - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/remotehost
+        remotehost:
+          list-mode: lax
+          files: ["**/internal/remotehost/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/remotehost
         app:
           list-mode: lax
           files: ["**/internal/app/**", "!$test"]

@@ -7,16 +7,20 @@ import (
 	"os"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/shell"
+	"github.com/howdah-dev/howdah/internal/action/ssh"
 )
 
 func actionTypes(site Site) map[string]action.Type {
 	return map[string]action.Type{
+		"email": email.Type(site.Settings.Mail),
 		"fs":    fs.Type(),
 		"java":  java.Type(),
 		"shell": shell.Type(),
+		"ssh":   ssh.Type(site.Settings.SSH),
 	}
 }
 

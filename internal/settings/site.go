@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,9 @@ type Site struct {
 	Executor string `yaml:"executor"`
 	// Programs locates client programs that are not on the PATH, by name.
 	Programs map[string]string `yaml:"programs"`
+
+	Mail Mail `yaml:"mail"`
+	SSH  SSH  `yaml:"ssh"`
 }
 
 // Hadoop says how to reach a cluster.
@@ -53,5 +57,5 @@ func (s *Site) settle(home string) error {
 	if s.Executor != "" && s.Executor != ExecutorLocal && s.Executor != ExecutorYARN {
 		return fmt.Errorf("executor is %q; write %s or %s", s.Executor, ExecutorLocal, ExecutorYARN)
 	}
-	return nil
+	return errors.Join(s.Mail.settle(home), s.SSH.settle(home))
 }
