@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/distcp"
+	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/mapreduce"
@@ -15,6 +16,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/action/shell"
 	"github.com/howdah-dev/howdah/internal/action/spark"
+	"github.com/howdah-dev/howdah/internal/action/ssh"
 )
 
 func actionTypes(site Site) map[string]action.Type {
@@ -27,6 +29,8 @@ func actionTypes(site Site) map[string]action.Type {
 		"map-reduce": mapreduce.Type(shared),
 		"pig":        pig.Type(shared),
 		"spark":      spark.Type(shared),
+		"email":      email.Type(site.Settings.Mail),
+		"ssh":        ssh.Type(site.Settings.SSH),
 	}
 }
 

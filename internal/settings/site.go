@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,9 @@ type Site struct {
 	Programs map[string]string `yaml:"programs"`
 	// ShareLib is the URI or the local folder that holds Oozie's lib_<timestamp> folders.
 	ShareLib string `yaml:"sharelib"`
+
+	Mail Mail `yaml:"mail"`
+	SSH  SSH  `yaml:"ssh"`
 }
 
 // Hadoop says how to reach a cluster.
@@ -29,6 +33,8 @@ type Hadoop struct {
 	ConfDir   string `yaml:"conf_dir"`
 	Keytab    string `yaml:"keytab"`
 	Principal string `yaml:"principal"`
+	// Binary is the build of Howdah for the cluster's nodes, if they cannot run this one.
+	Binary string `yaml:"binary"`
 	// FileSystems lists those that jobs may use besides the ones that the cluster's configuration names.
 	FileSystems []string `yaml:"file_systems"`
 }
@@ -44,7 +50,8 @@ func ReadSite(file string) (Site, error) {
 }
 
 func (s *Site) settle(home string) error {
-	if s.Hadoop.Keytab = fromHome(home, s.Hadoop.Keytab); s.Hadoop.ConfDir != NoCluster {
+	s.Hadoop.Keytab, s.Hadoop.Binary = fromHome(home, s.Hadoop.Keytab), fromHome(home, s.Hadoop.Binary)
+	if s.Hadoop.ConfDir != NoCluster {
 		s.Hadoop.ConfDir = fromHome(home, s.Hadoop.ConfDir)
 	}
 	if !strings.Contains(s.ShareLib, ":/") {
@@ -58,5 +65,5 @@ func (s *Site) settle(home string) error {
 	if s.Executor != "" && s.Executor != ExecutorLocal && s.Executor != ExecutorYARN {
 		return fmt.Errorf("executor is %q; write %s or %s", s.Executor, ExecutorLocal, ExecutorYARN)
 	}
-	return nil
+	return errors.Join(s.Mail.settle(home), s.SSH.settle(home))
 }
