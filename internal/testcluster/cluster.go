@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -120,11 +121,26 @@ func (c Cluster) Control(tb testing.TB, verb string, services ...string) {
 	if verb == "stop" {
 		tb.Cleanup(func() { c.Control(tb, "start", services...) })
 	}
+	c.control(tb, verb, services...)
+}
+
+// Active returns which of the pair of "hdfs" or "yarn" is active, as an index into NameNodes and the like.
+func (c Cluster) Active(tb testing.TB, system string) int {
+	tb.Helper()
+	number, err := strconv.Atoi(strings.TrimSpace(c.control(tb, "active", system)))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return number - 1
+}
+
+func (c Cluster) control(tb testing.TB, verb string, services ...string) string {
+	tb.Helper()
 	// The test's context has ended by the time that a clean-up runs.
 	ctx := context.WithoutCancel(tb.Context())
 	command := exec.CommandContext(ctx, filepath.Join(c.Dir, "scripts", "cluster-ctl"), append([]string{verb}, services...)...)
 	command.Env = append(os.Environ(), "HOWDAH_TEST_CLUSTER="+c.Dir)
-	output(tb, command)
+	return output(tb, command)
 }
 
 func output(tb testing.TB, command *exec.Cmd) string {

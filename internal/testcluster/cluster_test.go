@@ -101,11 +101,21 @@ func TestClusterRunsPigAndDistCp(t *testing.T) {
 	wantFolder(t, c, out, wordCounts)
 }
 
+func TestClusterRunsHBase(t *testing.T) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, c testcluster.Cluster) {
+		t.Helper()
+		c.Control(t, "start", "hbase")
+		script := `javac -cp "$(hbase classpath)" -proc:none -d . "$0" && HBASE_CLASSPATH=. hbase RoundTrip "$1"`
+		wantWords(t, c.Run(t, "alice", "sh", "-c", script, testdata(t, "RoundTrip.java"), filepath.Base(c.Scratch("alice"))), "stored")
+	})
+}
+
 func TestClusterWithKerberosRefusesStrangers(t *testing.T) {
 	t.Parallel()
 	c := testcluster.Kerberos(t)
 	path := upload(t, c.Cluster)
-	url := "http://" + c.WebHDFS[0] + "/webhdfs/v1" + path + "?op=OPEN"
+	url := "http://" + c.WebHDFS[c.Active(t, "hdfs")] + "/webhdfs/v1" + path + "?op=OPEN"
 	wantWords(t, c.Run(t, "howdah", "curl", "-fsSL", "--negotiate", "-u", ":", url+"&doas=alice"), "a b b c")
 	wantWords(t, c.Run(t, "bob", "curl", "-s", "-o", "/dev/null", "-w", "%{http_code}", "--negotiate", "-u", ":", url+"&doas=alice"), "403")
 	wantWords(t, c.Run(t, "bob", "curl", "-s", "-o", "/dev/null", "-w", "%{http_code}", url+"&user.name=alice"), "401")

@@ -8,7 +8,7 @@ import (
 )
 
 // Secured is the instance that has Kerberos on. Its services are hdfs/localhost, yarn/localhost, mapred/localhost,
-// hive/localhost and HTTP/localhost.
+// hive/localhost, hbase/localhost and HTTP/localhost.
 type Secured struct {
 	Cluster
 
