@@ -9,4 +9,8 @@ prepare() {
 	echo "[127.0.0.1]:$listens,[localhost]:$listens $(cat sshd/host_ed25519.pub)" >sshd/known_hosts
 }
 
-run() { exec /usr/sbin/sshd -D -e -f "$dir/conf/sshd_config"; }
+run() {
+	# PAM needs root. Without PAM, root's sshd turns away an account whose password is locked.
+	[ "$(id -u)" = 0 ] && pam=yes || pam=no
+	exec /usr/sbin/sshd -D -e -f "$dir/conf/sshd_config" -o "UsePAM=$pam"
+}
