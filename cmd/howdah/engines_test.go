@@ -18,20 +18,35 @@ import (
 	"github.com/howdah-dev/howdah/internal/testcluster"
 )
 
-// The scripts run as alice. $DATA is a new folder in HDFS, and $NAME is its last part.
 func TestClusterEngines(t *testing.T) {
 	cluster := testcluster.Hadoop(t)
-	variables := cluster.Env(t)
+	runEngineScripts(t, cluster, "testdata/engines", "HADOOP_USER_NAME=alice")
+}
+
+// Only the script's own commands use alice's ticket.
+func TestClusterEnginesWithKerberos(t *testing.T) {
+	secured := testcluster.Kerberos(t)
+	runEngineScripts(t, secured.Cluster, "testdata/engines/kerberos", "TICKET="+secured.Ticket(t, "alice"), "KEYTAB="+secured.Keytab("howdah"))
+}
+
+// runEngineScripts runs scripts in which $DATA is a new folder of alice's in HDFS, and $NAME is its last part.
+func runEngineScripts(t *testing.T, cluster testcluster.Cluster, dir string, more ...string) {
+	repository, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	variables := slices.Concat(cluster.Env(t), more, []string{"REPOSITORY=" + repository})
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/engines", RequireExplicitExec: true, RequireUniqueNames: true,
+		Dir: dir, RequireExplicitExec: true, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			data := cluster.Scratch("alice")
-			env.Vars = append(slices.Concat(env.Vars, variables), "HADOOP_USER_NAME=alice", "HDFS="+cluster.HDFS, "DATA="+data, "NAME="+filepath.Base(data),
+			env.Vars = append(slices.Concat(env.Vars, variables), "HDFS="+cluster.HDFS, "DATA="+data, "NAME="+filepath.Base(data),
 				"HOWDAH_HOME="+filepath.Join(env.WorkDir, "howdah-home"), "HOME="+env.WorkDir, "GORACE=atexit_sleep_ms=0")
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "chain": chain, "pack": pack, "id": id, "compile": compile, "run": runAsAlice,
+			"start": func(_ *testscript.TestScript, _ bool, args []string) { cluster.Control(t, "start", args...) },
 			"applications": func(ts *testscript.TestScript, _ bool, args []string) { applications(ts, cluster, args[0]) },
 		},
 	})
@@ -42,9 +57,8 @@ func compile(ts *testscript.TestScript, _ bool, args []string) {
 	classes := ts.MkAbs("classes-" + filepath.Base(args[0]))
 	ts.Check(os.MkdirAll(classes, 0o700))
 	ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o700))
-	classPath := ts.Getenv("HADOOP_HOME") + "/share/hadoop/common/*:" + ts.Getenv("SPARK_HOME") + "/jars/*:" + ts.Getenv("PIG_HOME") + "/lib/*:" + ts.MkAbs(".")
-	submitJar, err := filepath.Abs("../../internal/action/mapreduce/submit.jar")
-	ts.Check(err)
+	classPath := ts.Getenv("HADOOP_HOME") + "/share/hadoop/common/*:" + ts.Getenv("SPARK_HOME") + "/jars/*:" + ts.Getenv("PIG_HOME") + "/lib/*:" + ts.Getenv("MORE_CLASSES")
+	submitJar := ts.Getenv("REPOSITORY") + "/internal/action/mapreduce/submit.jar"
 	ts.Check(ts.Exec("javac", append([]string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-encoding", "UTF-8", "-implicit:none", "-cp", classPath + ":" + submitJar, "-d", classes}, args[1:]...)...))
 	pack(ts, false, []string{classes + ".zip", classes})
 	ts.Check(os.Rename(classes+".zip", ts.MkAbs(args[0])))

@@ -72,6 +72,8 @@ func Distribute(conf props.Map, files []Cached) {
 	for list, uris := range lists {
 		conf[list] = JoinLists(append(uris, conf[list])...)
 	}
+	// With the wildcard, Hadoop 3 gives tasks only the jars that it has copied, and it copies none that is in HDFS.
+	conf["mapreduce.client.libjars.wildcard"] = "false"
 }
 
 // WriteConf writes a configuration file into the working folder.

@@ -56,6 +56,15 @@ func nameNode(call *action.Call) string {
 	return ""
 }
 
+func defaultIsMounted(call *action.Call) bool {
+	if len(call.Paths.Mounts) == 0 {
+		return false
+	}
+	top, err := call.Paths.Resolve("/")
+	_, local := top.FS.(storage.Local)
+	return local || err != nil
+}
+
 // JoinLists joins comma-separated lists, and keeps the first of items that are equal.
 func JoinLists(lists ...string) string {
 	seen := map[string]bool{}

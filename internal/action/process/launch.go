@@ -38,6 +38,11 @@ func NewLaunch(ctx context.Context, call *action.Call, use sharelib.Use) (*Launc
 	if name := "mapreduce.fileoutputcommitter.marksuccessfuljobs"; call.Tag != "" && conf[name] == "" {
 		conf[name] = "true"
 	}
+	// Mounted URIs have become local paths, which a client must not take for paths on some real cluster.
+	if call.Type != "shell" && call.Type != "java" && defaultIsMounted(call) {
+		delete(conf, "fs.default.name")
+		conf["fs.defaultFS"], conf["mapreduce.framework.name"] = "file:///", "local"
+	}
 	shared, notes, err := use.Choose(ctx, call)
 	plan.Files = withLibraries(plan.Files, shared)
 	if call.Type != "shell" {
