@@ -44,6 +44,9 @@ func plan(ctx context.Context, call *action.Call, shared sharelib.Location) (*ac
 	}
 	// A driver on this machine finds the likes of hive-site.xml and application.conf in the working folder.
 	launch.Append("SPARK_DIST_CLASSPATH", ":", ".")
+	if strings.HasSuffix(s.Application.Name, ".py") {
+		launch.Append("PYTHONPATH", ":", ".") // in a container the script is a link, and Python looks beside its target
+	}
 	launch.UseUTF8()
 	args := process.Texts(call, "arg")
 	if call.Preview {
