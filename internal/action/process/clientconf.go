@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 
@@ -56,7 +57,7 @@ func (c *Command) configureClients() error {
 	if _, _, err := net.SplitHostPort(c.ResourceManager); err == nil && !strings.EqualFold(strings.TrimSpace(site["yarn.resourcemanager.ha.enabled"]), "true") {
 		c.Conf["yarn.resourcemanager.address"] = c.ResourceManager
 	}
-	if err := errors.Join(c.writeConfDir(siteDir, files), c.tagSpark()); err != nil {
+	if err := errors.Join(c.writeConfDir(siteDir, files), c.tagSpark(), c.nameUser()); err != nil {
 		return err
 	}
 	// ConfDir must not have this, since Spark takes that folder to other machines.
@@ -136,6 +137,26 @@ func (c *Command) tagSpark() error {
 		return nil
 	}
 	return AppendEnv("SPARK_SUBMIT_OPTS", " ", QuoteOption("-D"+SparkTags+"="+c.Conf[SparkTags]))
+}
+
+// ProxyUser is the variable that gives a client with only tokens its user's name.
+const ProxyUser = "HADOOP_PROXY_USER"
+
+// nameUser keeps a client from taking itself for the machine's account, and staging its jobs in that account's folder.
+// The cluster goes by the tokens, so this grants nothing.
+func (c *Command) nameUser() error {
+	name := c.Conf["user.name"]
+	if os.Getenv(TokenFile) == "" || os.Getenv(ProxyUser) != "" || name == "" {
+		return nil
+	}
+	account := os.Getenv("USER") // for an account that is only in a directory service
+	if current, err := user.Current(); err == nil {
+		account = current.Username
+	}
+	if account == name {
+		return nil
+	}
+	return os.Setenv(ProxyUser, name)
 }
 
 // AppendEnv adds a value to the end of one of this process's variables.

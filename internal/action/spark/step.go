@@ -36,7 +36,9 @@ func (r *request) Complete(args []string) ([]string, error) {
 		return nil, err
 	}
 	implied := props.Map{}
-	if os.Getenv(process.TokenFile) != "" && s.value("--keytab") == "" {
+	if s.value("--keytab") != "" {
+		_ = os.Unsetenv(process.ProxyUser) // it fails only for a name that is not valid
+	} else if os.Getenv(process.TokenFile) != "" {
 		// Tokens cannot get more tokens, and older versions fail in trying.
 		for _, service := range []string{"hadoopfs", "hive", "hbase"} {
 			implied["spark.security.credentials."+service+".enabled"] = "false"
