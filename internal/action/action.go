@@ -35,6 +35,9 @@ type Type struct {
 	// and runs in the working folder. Its context ends on SIGTERM, a few seconds before it is killed.
 	// An error that is a StepExit gives the process's exit status.
 	Step func(ctx context.Context, request []byte) error
+	// Check, if not nil, tries the system that the type's settings name, with a call that has no task.
+	// It says what it found, or returns "" if none is named.
+	Check func(ctx context.Context, call *Call) (string, error)
 	// Outputs is true if the type has action data without a <capture-output/>.
 	Outputs bool
 	// Local is true if its process never runs on the cluster.

@@ -83,7 +83,7 @@ func root() *urfave.Command {
 		Commands: []*urfave.Command{
 			runCommand(), validateCommand(), evalCommand(), planCommand(), serverCommand(), jobCommand(), jobsCommand(),
 			backfillCommand(), logsCommand(), whyCommand(), locksCommand(),
-			adminCommand(), infoCommand(), versionCommand(), backupCommand(), restoreCommand(),
+			doctorCommand(), adminCommand(), infoCommand(), versionCommand(), backupCommand(), restoreCommand(),
 		},
 		Flags: []urfave.Flag{
 			&urfave.StringFlag{Name: "home", Usage: "keep state in `DIR` (default: $HOWDAH_HOME, else ~/.local/state/howdah)"},

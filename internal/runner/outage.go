@@ -12,6 +12,8 @@ import (
 const (
 	firstPause   = 250 * time.Millisecond
 	longestPause = 15 * time.Second
+	// worthTelling is longer than a container usually takes to start.
+	worthTelling = 5 * time.Second
 )
 
 // outwait repeats work for as long as a system that it needs is down. That is done within one attempt, since
@@ -44,10 +46,14 @@ func (r *Runner) obstruct(attempt *workflow.Attempt, reason string) {
 		r.obstacles.Delete(keyOf(attempt))
 		return
 	}
-	reason = attempt.Inputs.Masker().Text(reason)
-	if before, _ := r.obstacles.Swap(keyOf(attempt), reason); before != reason && r.Waiting != nil {
-		r.Waiting(attempt.Node + " waits: " + reason)
+	if _, known := r.obstacles.Swap(keyOf(attempt), attempt.Inputs.Masker().Text(reason)); known || r.Waiting == nil {
+		return
 	}
+	time.AfterFunc(worthTelling, func() {
+		if reason := r.Obstacle(attempt.RunID, attempt.Seq); reason != "" {
+			r.Waiting(attempt.Node + " waits: " + reason)
+		}
+	})
 }
 
 // Obstacle returns what holds up the attempt of a step, or "".
