@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/howdah-dev/howdah/internal/api"
 	"github.com/howdah-dev/howdah/internal/props"
@@ -25,7 +26,7 @@ type site struct {
 
 func newSite(t *testing.T, cluster testcluster.Cluster, settings string) site {
 	s := site{testServer: newServer(t), cluster: cluster, dir: t.TempDir(), scratch: "hdfs://testcluster" + cluster.Scratch("alice")}
-	s.env = cluster.Env(t)
+	s.env, s.patience = cluster.Env(t), 3*time.Minute
 	s.write(filepath.Join(s.home, "howdah.yaml"), settings)
 	return s
 }
@@ -74,7 +75,7 @@ func (s site) succeed(id string) map[string]api.Action {
 
 func (s site) awaitWhy(id, text string) {
 	s.t.Helper()
-	s.await("why to say "+text, func() bool { return strings.Contains(s.call("GET /howdah/v1/why?id="+id, "").body, text) })
+	s.await("why to say "+text, func() bool { return strings.Contains(s.call("GET /howdah/v1/why?run="+id, "").body, text) })
 }
 
 func textOf(text *string) string {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,6 +25,7 @@ type testServer struct {
 	server.Ready
 	t           *testing.T
 	home, token string
+	patience    time.Duration
 	env         []string
 	process     *exec.Cmd
 	log         bytes.Buffer
@@ -131,8 +133,8 @@ func (s *testServer) info(id string) api.Job {
 
 func (s *testServer) await(what string, holds func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); time.Sleep(2*time.Millisecond + time.Since(began)/50) {
+		if time.Since(began) > cmp.Or(s.patience, time.Minute) {
 			s.t.Fatalf("gave up waiting for %s", what)
 		}
 	}

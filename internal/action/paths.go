@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -45,8 +46,8 @@ func (p Paths) Resource(ctx context.Context, text string) (storage.Path, error) 
 	}
 	// A local application may name its own files with no scheme, whatever its name node is.
 	if err == nil {
-		if _, err = found.Stat(ctx); err == nil {
-			return found, nil
+		if _, err = found.Stat(ctx); err == nil || errors.Is(err, storage.ErrUnavailable) {
+			return found, err
 		}
 	}
 	return storage.LocalPath(text), nil

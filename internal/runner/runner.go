@@ -75,8 +75,12 @@ func (r *Runner) Plan(ctx context.Context, attempt *workflow.Attempt) (*action.P
 
 // call describes an attempt to its action type. One that belongs to no run is a dry run's.
 func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
-	task := attempt.Task
-	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), "")
+	task, otherwise := attempt.Task, ""
+	remote := attempt.Place == placeYARN || attempt.RunID == "" && r.goesToYARN(attempt.Inputs, attempt.Node, attempt.Type)
+	if remote {
+		otherwise = r.site.Remotes.Default() // its <prepare> cannot mean this machine
+	}
+	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), otherwise)
 	call := &action.Call{
 		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
 		Programs: r.site.Settings.Programs,
@@ -87,7 +91,7 @@ func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 		files := r.files(attempt)
 		call.Dir, call.Output = files.Dir(), files.Output()
 	}
-	if call.Preview && r.goesToYARN(attempt.Inputs, attempt.Node, attempt.Type) || attempt.Place == placeYARN {
+	if remote {
 		call.Remote, call.Environment = true, nil
 		call.Dir, call.Output = action.Deferred("PWD"), action.Deferred("PWD")+"/"+containerOutput
 	} else if r.usesCluster(attempt) && r.types[attempt.Type].ErrorCode != nil {
