@@ -85,7 +85,7 @@ func (h *Host) trust(config *ssh.ClientConfig) error {
 	}
 	// A host has several keys, and may show one of a kind that is not on file unless it is asked for another.
 	if onFile := known.HostKeyAlgorithms(h.keyName); len(onFile) > 0 {
-		config.HostKeyAlgorithms = append(onFile, ssh.SupportedAlgorithms().HostKeys...)
+		config.HostKeyAlgorithms = slices.Concat(onFile, ssh.SupportedAlgorithms().HostKeys)
 	}
 	config.HostKeyCallback = func(name string, remote net.Addr, key ssh.PublicKey) error {
 		err, filed := known.HostKeyCallback()(name, remote, key), knownhosts.Normalize(name)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"mime"
 	"os"
 	"path/filepath"
@@ -66,21 +67,18 @@ func isWithin(name, dir string) bool {
 
 // attach reads every file before anything is sent, so that no message leaves with one missing.
 func (d *delivery) attach(ctx context.Context) error {
+	d.message.UnsetAllAttachments() // it runs again if a file system was down
 	room := int64(maxAttached)
 	for _, file := range d.attachments {
 		content, err := d.read(ctx, file, room)
 		if _, tooLarge := errors.AsType[*storage.TooLargeError](err); tooLarge {
 			return faultf(codeAttachment, "cannot attach %s: the attachments are larger than the limit of %d MiB", file, maxAttached>>20)
 		}
-		if fault, ok := errors.AsType[*model.Fault](err); ok {
-			return fault
+		if err != nil && action.Classify(err).Severity == model.SeverityTransient {
+			return err
 		}
 		if err != nil {
-			severity := model.SeverityError
-			if action.Classify(err).Severity == model.SeverityTransient {
-				severity = model.SeverityTransient
-			}
-			return model.Faultf(severity, codeSend, "cannot attach %s: %v", file, err)
+			return model.AsFault(fmt.Errorf("cannot attach %s: %w", file, err), model.SeverityError, codeSend)
 		}
 		room -= int64(len(content))
 		// The library spells a name that is not ASCII only in the older way, which it keeps in Content-Type.
