@@ -144,6 +144,7 @@ linters:
             - github.com/howdah-dev/howdah/internal/action
             - github.com/howdah-dev/howdah/internal/settings
             - github.com/howdah-dev/howdah/internal/remotehost
+            - github.com/howdah-dev/howdah/internal/hadoop
         remotehost:
           list-mode: lax
           files: ["**/internal/remotehost/**", "!$test"]
