@@ -209,12 +209,14 @@ func TestClusterSSHKillEndsTheTree(t *testing.T) {
 		t.Fatalf("%d processes run", r.survivors())
 	}
 	r.check(command.Process.Signal(os.Interrupt))
-	if e := end(); e.job != "KILLED" || r.survivors() != 0 || !r.isClean() || strings.Contains(e.log, "may still") {
-		t.Errorf("%+v, %d survive, clean %v", e, r.survivors(), r.isClean())
+	r.expect(end(), "KILLED", "", "")
+	r.await("the host to clean up", r.isClean) // a slow login may outlast the step
+	if r.survivors() != 0 {
+		t.Errorf("%d survive", r.survivors())
 	}
 
 	r.write("pids", "")
-	if e := r.run(r.script(stubborn) + "<timeout>4s</timeout>"); e.job != "KILLED" || !strings.Contains(e.log, "ready") || r.survivors() != 0 || !r.isClean() {
+	if e := r.run(r.script(stubborn) + "<timeout>8s</timeout>"); e.job != "KILLED" || e.log != "ready\n" || r.survivors() != 0 || !r.isClean() {
 		t.Errorf("%+v, %d survive, clean %v", e, r.survivors(), r.isClean())
 	}
 }
@@ -236,7 +238,7 @@ func TestClusterSSHHostEndsAnAbandonedCommand(t *testing.T) {
 func TestClusterSSHRetryEndsTheLastAttempt(t *testing.T) {
 	r := newSSHTrial(t, "")
 	again := `if [ -e pids ]; then ps -o state= -p "$(cat pids | xargs | tr ' ' ,)" | grep -v Z && exit 1; exit 0; fi` + "\n"
-	_, end := r.begin(r.script(again+stubborn) + `<timeout>5s</timeout><retry max="1" interval="2s"/>`)
+	_, end := r.begin(r.script(again+stubborn) + `<timeout>8s</timeout><retry max="1" interval="2s"/>`)
 	r.awaitLog("ready")
 	r.cut(true)
 	r.awaitLog("may still be alive")

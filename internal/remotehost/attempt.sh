@@ -41,6 +41,7 @@ watch() {
 	echo $$ >"$dir/watcher"
 	silence=0
 	while [ -d "$dir" ]; do
+		[ ! -e "$dir/stop" ] || lease=5 # whoever stopped it may have had no time to clean up
 		if [ -e "$dir/asked" ]; then
 			rm -f "$dir/asked"
 			silence=0

@@ -251,7 +251,8 @@ func (f *follower) halt(ctx context.Context) (halted bool, err error) {
 	client := f.client
 	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
 	if f.shell == nil {
-		if f.shell, err = openShell(client, f.script()); err != nil {
+		// Sent at once, the order holds even if the login takes longer than we can wait.
+		if f.shell, err = openShell(client, f.script()+`[ ! -d "$dir" ] || halt || true`); err != nil {
 			return false, err
 		}
 	}
@@ -259,7 +260,7 @@ func (f *follower) halt(ctx context.Context) (halted bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	// Its last words are worth having. If they or the cleaning fail, the host cleans up when the lease ends.
+	// Its last words are worth having. If they or the cleaning fail, the host cleans up by itself.
 	if _, err = f.copyOutput(); err == nil && (f.started || !strings.Contains(string(reply), "barred")) {
 		_, err = f.shell.run("clean")
 	}

@@ -19,7 +19,7 @@ func actionTypes(site Site) map[string]action.Type {
 	return map[string]action.Type{
 		"email": email.Type(site.Settings.Mail),
 		"fs":    fs.Type(),
-		"git":   git.Type(site.Settings.SSH),
+		"git":   git.Type(site.Settings),
 		"java":  java.Type(),
 		"shell": shell.Type(),
 		"ssh":   ssh.Type(site.Settings.SSH),

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -84,7 +85,9 @@ func (r request) resolver() (storage.Resolver, error) {
 	if len(roots) == 0 {
 		return resolver, nil
 	}
-	site, err := hadoop.Open(hadoop.OptionsFromEnvironment())
+	options := hadoop.OptionsFromEnvironment()
+	options.ConfDir = cmp.Or(r.ConfDir, options.ConfDir)
+	site, err := hadoop.Open(options)
 	if err == nil {
 		resolver.Remotes = remote.New(site, roots...)
 	}

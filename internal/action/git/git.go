@@ -2,6 +2,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -20,8 +21,8 @@ import (
 const knownHostsFile = "known_hosts"
 
 // Type is the git action. In Oozie every failure of a clone is an exception in its launcher.
-func Type(ssh settings.SSH) action.Type {
-	return action.Type{Plan: planner{ssh}.plan, Step: step, ErrorCode: func(int, string) string { return action.CodeLaunch }}
+func Type(site settings.Site) action.Type {
+	return action.Type{Plan: planner{site.SSH, site.Hadoop}.plan, Step: step, ErrorCode: func(int, string) string { return action.CodeLaunch }}
 }
 
 // request is what the step is to do.
@@ -33,11 +34,16 @@ type request struct {
 	Destination, Key string
 	Mounts           storage.Mounts
 	Home, User       string
+	// ConfDir is for a job with mounts, whose steps are not told of the cluster.
+	ConfDir string
 	// SSH holds more options for the ssh program.
 	SSH []string
 }
 
-type planner struct{ ssh settings.SSH }
+type planner struct {
+	ssh    settings.SSH
+	hadoop settings.Hadoop
+}
 
 func faultf(code, format string, args ...any) error {
 	return model.Faultf(model.SeverityError, code, format, args...)
@@ -68,6 +74,9 @@ func (g planner) plan(ctx context.Context, call *action.Call) (*action.Plan, err
 		p.Args = append([]string{"git", "clone"}, r.cloneArguments(r.Destination)...)
 		return plan, nil
 	}
+	if dir := cmp.Or(g.hadoop.ConfDir, os.Getenv("HADOOP_CONF_DIR")); dir != settings.NoCluster && !call.Remote {
+		r.ConfDir = dir
+	}
 	if r.Key, err = findKey(ctx, call); err != nil {
 		return nil, err
 	}
@@ -94,7 +103,7 @@ func destination(call *action.Call, field *model.Field) (string, error) {
 
 func checkReach(call *action.Call, path storage.Path) error {
 	if _, local := path.FS.(storage.Local); local && call.Remote {
-		return faultf(action.CodeLaunch, "%s is on this machine, and the action would run on YARN; give it the local executor", path)
+		return faultf(action.CodeLaunch, "%s is on this machine, and the action would run on YARN; set the property howdah.executor.%s to local", path, call.Node)
 	}
 	return nil
 }
