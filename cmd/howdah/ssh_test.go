@@ -216,7 +216,7 @@ func TestClusterSSHKillEndsTheTree(t *testing.T) {
 	}
 
 	r.write("pids", "")
-	if e := r.run(r.script(stubborn) + "<timeout>8s</timeout>"); e.job != "KILLED" || e.log != "ready\n" || r.survivors() != 0 || !r.isClean() {
+	if e := r.run(r.script(stubborn) + "<timeout>8s</timeout>"); e.job != "KILLED" || !strings.Contains(e.log, "ready") || strings.Contains(e.log, "may still") || r.survivors() != 0 || !r.isClean() {
 		t.Errorf("%+v, %d survive, clean %v", e, r.survivors(), r.isClean())
 	}
 }
