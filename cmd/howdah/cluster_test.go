@@ -132,7 +132,7 @@ func TestClusterJobFinishesOnceThoughItsServerIsKilled(t *testing.T) {
 	id := s.run(chainOf(
 		shell(fmt.Sprintf(`echo a >>%s; echo before >&2; while test -e %s; do sleep 0.05; done; echo after >&2; echo n=7`, s.file("log"), s.file("hold"))),
 		shell(`echo b${wf:actionData('a')['n']} >>`+s.file("log"))), nil)
-	s.await("the log of the step", func() bool { return strings.Contains(s.call("GET /oozie/v2/job/"+id+"?show=log", "").body, "before") })
+	s.await("the log of the step", func() bool { return strings.Contains(s.howdah("logs", id, "a"), "before") })
 	s.succeed(s.run(chainOf(shell("true")), props.Map{"howdah.executor": "local"})) // the container does not hold the only slot
 	s.kill()
 	s.start()

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // Attempt names the files of one attempt.
@@ -44,4 +45,13 @@ func (a Attempt) EndOfLog() string {
 	end := make([]byte, min(size, info.Size()))
 	read, _ := file.ReadAt(end, info.Size()-int64(len(end)))
 	return string(end[:read])
+}
+
+// LastRemark returns the log's last line if Howdah wrote it, else "".
+func (a Attempt) LastRemark() string {
+	log := strings.TrimSpace(a.EndOfLog())
+	if remark, ours := strings.CutPrefix(log[strings.LastIndexByte(log, '\n')+1:], "howdah: "); ours {
+		return remark
+	}
+	return ""
 }

@@ -143,6 +143,8 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	case exit.Signal != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(128+exit.Signal, ""),
 			fmt.Sprintf("the command was ended by signal %d (%s)", exit.Signal, syscall.Signal(exit.Signal)))
+	case exit.Code != 0 && r.types[attempt.Type].Step != nil && files.LastRemark() != "":
+		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()), files.LastRemark())
 	case exit.Code != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()),
 			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, exit.Reason), "; "))

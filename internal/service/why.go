@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/core/coordinator"
@@ -148,8 +147,7 @@ func (s Inspector) explain(ctx context.Context, e *Explanation, state workflow.S
 
 // lastRemark quotes a step's log if that ends with a line of ours, such as one about a server that is down.
 func (s *Server) lastRemark(state workflow.State, step *workflow.Step) string {
-	log := strings.TrimSpace(s.Home.Attempt(state.ID, step.Seq, step.Node).EndOfLog())
-	if remark, ours := strings.CutPrefix(log[strings.LastIndexByte(log, '\n')+1:], "howdah: "); ours {
+	if remark := s.Home.Attempt(state.ID, step.Seq, step.Node).LastRemark(); remark != "" {
 		return " Its log says: " + state.Inputs.Masker().Text(remark)
 	}
 	return ""

@@ -27,7 +27,12 @@ const (
 
 // Type is the email action.
 func Type(server settings.Mail) action.Type {
-	return action.Type{Plan: relay{server.WithDefaults()}.plan}
+	s := relay{server.WithDefaults()}
+	kind := action.Type{Plan: s.plan}
+	if server.Host != "" {
+		kind.Check = s.check
+	}
+	return kind
 }
 
 func faultf(code, format string, args ...any) error {

@@ -1,12 +1,15 @@
 package email
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 
+	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/settings"
 )
 
@@ -34,4 +37,14 @@ func (s relay) tlsConfig() (*tls.Config, error) {
 		err = fmt.Errorf("%s, which mail.ca_file names, holds no PEM certificate", s.CAFile)
 	}
 	return config, err
+}
+
+// check signs in to the mail server, and sends nothing.
+func (s relay) check(ctx context.Context, _ *action.Call) (string, error) {
+	d := &delivery{relay: s}
+	err := d.connect(ctx, func(conn net.Conn) { context.AfterFunc(ctx, func() { _ = conn.Close() }) })
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", s.Address(), err)
+	}
+	return s.Address() + " answers", d.client.Quit()
 }
