@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ type testServer struct {
 	server.Ready
 	t           *testing.T
 	home, token string
+	patience    time.Duration
+	env         []string
 	process     *exec.Cmd
 	log         bytes.Buffer
 }
@@ -36,7 +39,8 @@ func newServer(t *testing.T) *testServer {
 
 func (s *testServer) command(args ...string) *exec.Cmd {
 	command := exec.Command("howdah", append(args, "--home", s.home)...)
-	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "HOWDAH_TOKEN=", "OOZIE_URL=", "ONLY_THE_SERVERS=private")
+	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "HOWDAH_TOKEN=", "OOZIE_URL=", "HADOOP_CONF_DIR=", "ONLY_THE_SERVERS=private")
+	command.Env = append(command.Env, s.env...)
 	return command
 }
 
@@ -129,8 +133,8 @@ func (s *testServer) info(id string) api.Job {
 
 func (s *testServer) await(what string, holds func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); time.Sleep(2*time.Millisecond + time.Since(began)/50) {
+		if time.Since(began) > cmp.Or(s.patience, time.Minute) {
 			s.t.Fatalf("gave up waiting for %s", what)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/distcp"
 	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/action/git"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/mapreduce"
 	"github.com/howdah-dev/howdah/internal/action/pig"
@@ -31,6 +32,7 @@ func actionTypes(site Site) map[string]action.Type {
 		"spark":      spark.Type(shared),
 		"email":      email.Type(site.Settings.Mail),
 		"ssh":        ssh.Type(site.Settings.SSH),
+		"git":        git.Type(site.Settings),
 	}
 }
 
