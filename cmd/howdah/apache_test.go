@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,7 +98,7 @@ func assembleExamples(t *testing.T, cluster testcluster.Cluster, apps string) st
 	definitions, err := fs.Glob(os.DirFS(apps), "*/*.xml")
 	check(err)
 	for _, name := range definitions {
-		if strings.Contains(" java-main map-reduce subwf streaming distcp pig spark pyspark demo aggregator bundle ", " "+path.Dir(name)+" ") {
+		if slices.Contains(strings.Fields("java-main map-reduce subwf streaming distcp pig spark pyspark demo aggregator bundle"), path.Dir(name)) {
 			ours.Files = append(ours.Files, txtar.File{Name: "apps/" + name, Data: []byte(contentOf(filepath.Join(apps, name)))})
 		}
 	}
