@@ -29,11 +29,12 @@ const (
 )
 
 // executeBesideCluster is Execute for a process on this machine that may use the cluster.
-func (r *Runner) executeBesideCluster(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
+func (r *Runner) executeBesideCluster(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) (outcome workflow.Outcome) {
 	if r.site.Hadoop.Secure() {
-		defer r.keepTokens(attempt)()
+		stop := r.keepTokens(attempt)
+		defer func() { stop(!mayBeAlive(outcome)) }() // it is, when the server stops
 	}
-	outcome := r.executeProcess(ctx, attempt, progress)
+	outcome = r.executeProcess(ctx, attempt, progress)
 	if r.site.YARN != nil && outcome.ExternalID != "" {
 		r.sweep(attempt, &outcome)
 	}
@@ -83,6 +84,8 @@ func (r *Runner) clusterEnvironment(attempt *workflow.Attempt) []string {
 	if r.site.Hadoop.Secure() {
 		// The server's own tickets must not stand in for the user's tokens.
 		variables = append(variables, "HADOOP_TOKEN_FILE_LOCATION="+r.files(attempt).Tokens(), "KRB5CCNAME=FILE:"+os.DevNull)
+		// Or Java would take this account's name for the user's, and look in the wrong home.
+		variables = append(variables, "HADOOP_PROXY_USER="+attempt.Inputs.User())
 	} else {
 		variables = append(variables, "HADOOP_USER_NAME="+attempt.Inputs.User())
 	}
@@ -125,8 +128,8 @@ func (r *Runner) issueTokens(ctx context.Context, attempt *workflow.Attempt, ext
 	return hadoop.WriteTokenFile(r.files(attempt).Tokens(), append(tokens, extra...))
 }
 
-// keepTokens keeps an attempt's token file good for the programs that it starts later. Stopping it revokes the tokens.
-func (r *Runner) keepTokens(attempt *workflow.Attempt) (stop func()) {
+// keepTokens keeps an attempt's token file good for the programs that it starts later.
+func (r *Runner) keepTokens(attempt *workflow.Attempt) (stop func(revoke bool)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	file := r.files(attempt).Tokens()
 	var keeping sync.WaitGroup
@@ -143,9 +146,11 @@ func (r *Runner) keepTokens(attempt *workflow.Attempt) (stop func()) {
 			}
 		}
 	})
-	return func() {
+	return func(revoke bool) {
 		cancel()
-		keeping.Wait()
+		if keeping.Wait(); !revoke {
+			return
+		}
 		tokens, _ := hadoop.ReadTokenFile(file)
 		_ = os.Remove(file)
 		r.folders.removing.Go(func() {

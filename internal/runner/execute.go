@@ -105,6 +105,10 @@ func (r *Runner) prepare(ctx context.Context, attempt *workflow.Attempt, progres
 	return plan, err
 }
 
+func mayBeAlive(outcome workflow.Outcome) bool {
+	return outcome.Fault != nil && outcome.Fault.Code == workflow.CodeUnknown
+}
+
 func keyOf(attempt *workflow.Attempt) string { return attempt.RunID + "/" + strconv.Itoa(attempt.Seq) }
 
 func (r *Runner) command(attempt *workflow.Attempt, process *action.Process) *local.Command {
@@ -181,7 +185,7 @@ func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
 	}
 	if attempt.Place == placeYARN {
 		// An attempt that may be alive still writes to its folder.
-		if r.site.YARN != nil && (outcome.Fault == nil || outcome.Fault.Code != workflow.CodeUnknown) {
+		if r.site.YARN != nil && !mayBeAlive(outcome) {
 			r.site.YARN.Forget(r.onYARN(attempt))
 		}
 		_ = os.Remove(r.files(attempt).Output())
