@@ -42,7 +42,7 @@ func resolve(t *testing.T, site *hadoop.Site, user, uri string) storage.Path {
 	t.Helper()
 	registry := remote.New(site)
 	t.Cleanup(registry.Close)
-	path, err := storage.Resolver{Remotes: registry, User: user}.Resolve(uri)
+	path, err := storage.Resolver{Remotes: registry, User: user, Default: registry.Default()}.Resolve(uri)
 	if err != nil {
 		t.Fatal(err)
 	}

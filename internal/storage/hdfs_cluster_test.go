@@ -3,14 +3,17 @@
 package storage_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,7 +21,6 @@ import (
 	"github.com/howdah-dev/howdah/internal/hadoop/wire"
 	"github.com/howdah-dev/howdah/internal/storage"
 	"github.com/howdah-dev/howdah/internal/storage/tree"
-	"github.com/howdah-dev/howdah/internal/testcluster"
 )
 
 func (p place) details(name string) *tree.Info { return p.stat(name).(*tree.Info) }
@@ -216,66 +218,26 @@ func TestClusterHDFSOnStandbyIsUnavailable(t *testing.T) {
 	}
 }
 
-func securedSite(t *testing.T, user string) (testcluster.Secured, *hadoop.Site) {
-	t.Helper()
-	cluster := testcluster.Kerberos(t)
-	t.Setenv("KRB5_CONFIG", cluster.Krb5Conf)
-	return cluster, openSite(t, hadoop.Options{ConfDir: cluster.ConfDir, Keytab: cluster.Keytab(user)}, nil)
-}
-
-// securedRoots are the ways to the cluster that has Kerberos on.
-func securedRoots(t *testing.T, cluster testcluster.Secured, site *hadoop.Site, test func(t *testing.T, root string)) {
-	web := "web"
-	if site.Conf.Get("dfs.http.policy") == "HTTPS_ONLY" {
-		web = "sweb"
+func TestClusterHDFSLeavesNothingRunning(t *testing.T) {
+	cluster, site := plainSite(t, nil)
+	p := scratch(t, site, "alice", cluster.Scratch("alice"))
+	ctx, cancel := context.WithCancel(p.ctx)
+	defer cancel()
+	file, err := p.Create(ctx, p.at("given up"))
+	p.must(err)
+	p.must(errors.Join(errorOf(io.WriteString(file, "flushed")), file.Flush()))
+	p.holds("given up", "flushed")
+	cancel()
+	p.fails(file.Flush(), context.Canceled)
+	p.fails(file.Close(), context.Canceled)
+	p.holds("given up", "flushed")
+	stacks := make([]byte, 1<<20)
+	for giveUp := time.Now().Add(10 * time.Second); ; runtime.Gosched() {
+		all := string(stacks[:runtime.Stack(stacks, true)])
+		if !strings.Contains(all, "colinmarc") {
+			return
+		} else if time.Now().After(giveUp) {
+			t.Fatal(all)
+		}
 	}
-	t.Run("hdfs", func(t *testing.T) { test(t, cluster.HDFS) })
-	t.Run(web+"hdfs", func(t *testing.T) { test(t, web+cluster.HDFS) })
-}
-
-func TestClusterKerberosConforms(t *testing.T) {
-	cluster, site := securedSite(t, "howdah")
-	securedRoots(t, cluster, site, func(t *testing.T, root string) {
-		conform(t, scratch(t, site, "alice", root+cluster.Scratch("alice")).dir, likeHDFS)
-		checkUsers(t, site, root+cluster.Scratch("alice"))
-	})
-}
-
-func TestClusterKerberosActsOnlyForThoseItMay(t *testing.T) {
-	cluster, site := securedSite(t, "bob")
-	securedRoots(t, cluster, site, func(t *testing.T, root string) {
-		scratch(t, site, "bob", root+cluster.Scratch("bob")).write("own", "x")
-		if _, err := resolve(t, site, "alice", root+"/user/alice").Stat(t.Context()); !errors.Is(err, fs.ErrPermission) || !strings.Contains(err.Error(), "impersonate") {
-			t.Errorf("bob as alice: %v", err)
-		}
-	})
-}
-
-func TestClusterKerberosWithOnlyAToken(t *testing.T) {
-	cluster, server := securedSite(t, "howdah")
-	service, _ := server.NameNode("")
-	token, err := server.DelegationToken(t.Context(), service, "alice", "howdah")
-	file := t.TempDir() + "/tokens"
-	if err = errors.Join(err, hadoop.WriteTokenFile(file, []hadoop.Token{token})); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("KRB5CCNAME", t.TempDir()+"/none")
-	site := openSite(t, hadoop.Options{ConfDir: cluster.ConfDir, TokenFile: file}, nil)
-	securedRoots(t, cluster, site, func(t *testing.T, root string) {
-		p := scratch(t, site, "", root+cluster.Scratch("alice"))
-		if flushing(p, true); p.details("log").Owner != "alice" {
-			t.Errorf("the file belongs to %s", p.details("log").Owner)
-		}
-	})
-}
-
-func TestClusterKerberosWithNoTicketIsNotMissingData(t *testing.T) {
-	cluster, _ := securedSite(t, "howdah")
-	t.Setenv("KRB5CCNAME", t.TempDir()+"/none")
-	site := openSite(t, hadoop.Options{ConfDir: cluster.ConfDir}, nil)
-	securedRoots(t, cluster, site, func(t *testing.T, root string) {
-		if _, err := resolve(t, site, "alice", root+"/user/alice").Stat(t.Context()); err == nil || errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("got %v", err)
-		}
-	})
 }

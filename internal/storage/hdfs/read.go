@@ -11,7 +11,6 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/hadoop/wire"
 	"github.com/howdah-dev/howdah/internal/storage"
-	"github.com/howdah-dev/howdah/internal/storage/dfs"
 	"github.com/howdah-dev/howdah/internal/storage/tree"
 )
 
@@ -35,12 +34,8 @@ func (p *Protocol) Read(ctx context.Context, name string, info *tree.Info, offse
 }
 
 func (p *Protocol) read(ctx context.Context, name string, offset int64) (_ io.ReadCloser, err error) {
-	user, err := dfs.ActingUser(p.site, p.user)
-	if err != nil {
-		return nil, err
-	}
-	r := &reader{}
-	if r.session, err = p.session(ctx, user, r.handler(ctx, p)); err != nil {
+	r := &reader{protocol: p}
+	if r.session, err = p.session(ctx, r.handle); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -63,35 +58,31 @@ func (p *Protocol) read(ctx context.Context, name string, offset int64) (_ io.Re
 
 type reader struct {
 	*session
-	file *library.FileReader
+	protocol *Protocol
+	file     *library.FileReader
 }
 
-func (r *reader) handler(ctx context.Context, p *Protocol) handler {
-	return func(method string, request wire.Message) (wire.Fields, error) {
-		switch method {
-		case "renewLease":
-			return nil, nil
-		case "getBlockLocations":
-			// A block that is being written lies past the length that the library asks for. Of two values, the last counts.
-			reply, err := p.call(ctx, method, request.Int(3, math.MaxInt64))
-			blocks := reply.Message(1)
-			if length, growing, striped := blocks.Int(1), blocks.Bool(3), blocks.Has(7); err == nil && (striped || !growing && length != r.file.Stat().Size()) {
-				return nil, errChanged
-			}
-			return reply, err
+func (r *reader) handle(ctx context.Context, method string, request wire.Message) (wire.Fields, error) {
+	switch method {
+	case "renewLease":
+		return nil, nil
+	case "getBlockLocations":
+		// A block that is being written lies past the length that the library asks for. Of two values, the last counts.
+		reply, err := r.protocol.call(ctx, method, request.Int(3, math.MaxInt64))
+		blocks := reply.Message(1)
+		length, growing, striped := blocks.Int(1), blocks.Bool(3), blocks.Has(7)
+		if err == nil && (striped || !growing && length != r.file.Stat().Size()) {
+			return nil, errChanged
 		}
-		return p.call(ctx, method, request)
+		return reply, err
 	}
+	return r.protocol.call(ctx, method, request)
 }
 
 func (r *reader) Read(to []byte) (int, error) {
 	count, err := r.file.Read(to)
-	if err == io.EOF { //nolint:errorlint // a wrapped one is a connection that broke
-		// The library also gives this when every DataNode has hung up, or the last has in the middle of a block.
-		if at, _ := r.file.Seek(0, io.SeekCurrent); at >= r.file.Stat().Size() {
-			return count, io.EOF
-		}
-		err = io.ErrUnexpectedEOF
+	if errors.Is(err, io.EOF) {
+		return count, io.EOF
 	}
 	return count, r.explain(err)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"sync"
@@ -16,16 +17,18 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/howdah-dev/howdah/internal/hadoop/wire"
+	"github.com/howdah-dev/howdah/internal/storage/dfs"
 	"github.com/howdah-dev/howdah/internal/storage/tree"
 )
 
 // handler carries out a call that the library makes to what it takes for the NameNode.
-type handler func(method string, request wire.Message) (wire.Fields, error)
+type handler func(ctx context.Context, method string, request wire.Message) (wire.Fields, error)
 
 // relay is the library's connection to the NameNode, and has no socket. The library's own would know nothing of proxy users,
 // contexts or protected tokens, and would cost a login for each file and a call each second.
 type relay struct {
 	net.Conn // the library calls only the methods below
+	ctx      context.Context
 	handle   handler
 	reply    bytes.Reader
 
@@ -51,7 +54,7 @@ func (r *relay) Write(packet []byte) (int, error) {
 		return 0, err
 	}
 	request, _ := protowire.ConsumeBytes(rest)
-	fields, err := r.handle(call.Text(1), bytes.Clone(request))
+	fields, err := r.handle(r.ctx, call.Text(1), bytes.Clone(request))
 	const succeeded, failed = 0, 1
 	messages := []wire.Message{wire.Message{}.Int(1, id).Int(2, succeeded), fields.Encode()}
 	if err != nil {
@@ -73,11 +76,14 @@ func (r *relay) Close() error                { return nil }
 type session struct {
 	*library.Client
 	relay *relay
-	ctx   context.Context
 	end   func()
 }
 
-func (p *Protocol) session(ctx context.Context, user string, handle handler) (*session, error) {
+func (p *Protocol) session(ctx context.Context, handle handler) (*session, error) {
+	user, err := dfs.ActingUser(p.site, p.user)
+	if err != nil {
+		return nil, err
+	}
 	settings := hadoopconf.HadoopConf{}
 	for _, name := range []string{"dfs.client.use.datanode.hostname", "dfs.data.transfer.protection", "dfs.encrypt.data.transfer"} {
 		settings[name] = p.site.Conf.Get(name)
@@ -87,7 +93,7 @@ func (p *Protocol) session(ctx context.Context, user string, handle handler) (*s
 		options.DataTransferProtection = ""
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	s := &session{relay: &relay{handle: handle}, ctx: ctx, end: cancel}
+	s := &session{relay: &relay{ctx: ctx, handle: handle}, end: cancel}
 	options.User, options.Addresses = user, []string{"relay"}
 	options.NamenodeDialFunc = func(context.Context, string, string) (net.Conn, error) { return s.relay, nil }
 	options.DatanodeDialFunc = func(_ context.Context, network, address string) (net.Conn, error) {
@@ -97,7 +103,6 @@ func (p *Protocol) session(ctx context.Context, user string, handle handler) (*s
 		}
 		return dataConn{conn, context.AfterFunc(ctx, func() { _ = conn.Close() })}, nil
 	}
-	var err error
 	if s.Client, err = library.NewClient(options); err != nil {
 		cancel()
 		return nil, err
@@ -110,6 +115,17 @@ func (p *Protocol) session(ctx context.Context, user string, handle handler) (*s
 type dataConn struct {
 	net.Conn
 	release func() bool
+}
+
+var errHungUp = errors.New("it closed the connection")
+
+// Read never gives io.EOF, which the library would take for the end of a block, and then ask for that block again without end.
+func (c dataConn) Read(to []byte) (int, error) {
+	count, err := c.Conn.Read(to)
+	if errors.Is(err, io.EOF) {
+		err = errHungUp
+	}
+	return count, err
 }
 
 func (c dataConn) Close() error {
@@ -150,5 +166,5 @@ func (s *session) explain(err error) error {
 	if cause := s.relayed(err); err == nil || cause != nil {
 		return cause
 	}
-	return tree.Unreachable(s.ctx, "a DataNode", err)
+	return tree.Unreachable(s.relay.ctx, "a DataNode", err)
 }

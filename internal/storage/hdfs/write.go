@@ -10,7 +10,6 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/hadoop/wire"
 	"github.com/howdah-dev/howdah/internal/storage"
-	"github.com/howdah-dev/howdah/internal/storage/dfs"
 	"github.com/howdah-dev/howdah/internal/storage/tree"
 )
 
@@ -25,10 +24,6 @@ var errNotComplete = tree.Because(storage.ErrUnavailable, "the DataNodes have no
 
 // Create implements dfs.Protocol.
 func (p *Protocol) Create(ctx context.Context, name string, mode, umask fs.FileMode) (storage.Writer, error) {
-	user, err := dfs.ActingUser(p.site, p.user)
-	if err != nil {
-		return nil, err
-	}
 	defaults, err := p.call(ctx, "getServerDefaults", nil)
 	if err != nil {
 		return nil, err
@@ -38,9 +33,7 @@ func (p *Protocol) Create(ctx context.Context, name string, mode, umask fs.FileM
 		return nil, err
 	}
 	w := &writer{protocol: p, unmasked: mode, defaults: defaults, renewed: time.Now()}
-	if w.session, err = p.session(ctx, user, func(method string, request wire.Message) (wire.Fields, error) {
-		return w.handle(ctx, method, request)
-	}); err != nil {
+	if w.session, err = p.session(ctx, w.handle); err != nil {
 		return nil, err
 	}
 	copies := p.site.Conf.Int("dfs.replication", int(defaults.Message(1).Int(4)))
@@ -110,10 +103,12 @@ func (w *writer) Flush() error {
 }
 
 func (w *writer) Close() error {
-	defer w.end()
 	err := w.err
 	if w.err = fs.ErrClosed; err == nil {
 		err = w.explain(w.file.Close())
+	}
+	if w.end(); err != nil {
+		_ = w.file.Abandon() // with the session ended, this only stops the library's goroutines, and what was flushed stays
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
@@ -97,10 +98,22 @@ func (b *Bucket) MkdirNew(ctx context.Context, name string) error {
 		err = b.putNew(ctx, claim(name), nil)
 	}
 	if err == nil {
-		err = b.putNew(ctx, prefix(name), nil)
+		err = b.markClaimed(ctx, name)
 		_ = b.deleteKeys(ctx, []string{claim(name)}) // if it stays, Remove takes it with the folder
 	}
 	return b.failed("mkdir", name, err)
+}
+
+// markClaimed fails if another caller came and went between the check and the claim.
+func (b *Bucket) markClaimed(ctx context.Context, name string) error {
+	first, err := b.firstKeys(ctx, name, 2)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(first, func(o object) bool { return o.key != claim(name) }) {
+		return tree.ErrThere
+	}
+	return b.put(ctx, b.putting(prefix(name), nil))
 }
 
 // Create implements storage.FileSystem. The file appears when it is closed.

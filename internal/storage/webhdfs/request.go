@@ -131,8 +131,7 @@ func (p *Protocol) identity(ctx context.Context) (url.Values, error) {
 }
 
 func (p *Protocol) negotiate(ctx context.Context, request *http.Request) error {
-	principal := strings.Replace(cmp.Or(p.site.Conf.Get("dfs.web.authentication.kerberos.principal"), "*"), "*", "HTTP/_HOST", 1)
-	ticket, err := p.site.ServiceTicket(ctx, strings.Replace(principal, "_HOST", strings.ToLower(request.URL.Hostname()), 1))
+	ticket, err := p.site.ServiceTicket(ctx, "HTTP/"+strings.ToLower(request.URL.Hostname()))
 	if err != nil {
 		return dfs.OwnFailure(err)
 	}
