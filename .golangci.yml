@@ -117,6 +117,17 @@ linters:
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/executor
+            - github.com/howdah-dev/howdah/internal/hadoop
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/storage
+        hadoop:
+          list-mode: lax
+          files: ["**/internal/hadoop/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/hadoop
+            - github.com/howdah-dev/howdah/internal/format/xmltree
+            - github.com/howdah-dev/howdah/internal/storage
         home:
           list-mode: lax
           files: ["**/internal/home/**", "!$test"]
