@@ -8,12 +8,16 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -259,12 +263,60 @@ func TestClusterFailoverNeitherEndsNorRepeatsACommand(t *testing.T) {
 	r.wantFinal(exit.ApplicationID, finalSucceeded)
 }
 
+func TestClusterAnOutageIsShownAndOutwaited(t *testing.T) {
+	t.Parallel()
+	// A relay that is closed at first stands between us and the ResourceManagers' ports.
+	cluster := testcluster.Hadoop(t)
+	conf, err := hadoop.ReadConf(cluster.ConfDir)
+	must(t, err)
+	var open atomic.Bool
+	values := map[string]string{}
+	for _, name := range conf.Names() {
+		if values[name] = conf.Get(name); slices.Contains(cluster.ResourceManagers, values[name]) {
+			values[name] = relay(t, values[name], &open)
+		}
+	}
+	r := setupWith(t, hadoop.Options{Conf: hadoop.NewConf(values)})
+	var reasons []string
+	exit := r.Executor.Run(t.Context(), r.attempt, r.script("echo ran"), Events{Waiting: func(reason string) {
+		reasons = append(reasons, reason)
+		open.Store(true)
+	}})
+	r.want(exit, Exited, 0, "ran\n")
+	if len(reasons) < 2 || !strings.HasPrefix(reasons[0], "the ResourceManager cannot be reached") || reasons[len(reasons)-1] != "" {
+		t.Errorf("it waited for %q", reasons)
+	}
+}
+
+func relay(t *testing.T, to string, open *atomic.Bool) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	pour := func(from, to net.Conn) {
+		_, _ = io.Copy(to, from)
+		_ = to.Close()
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := net.Dial("tcp", to)
+			if err != nil || !open.Load() {
+				_ = near.Close()
+			}
+			if err == nil {
+				go pour(near, far)
+				go pour(far, near)
+			}
+		}
+	}()
+	return listener.Addr().String()
+}
+
 func TestClusterWithKerberos(t *testing.T) {
 	cluster := testcluster.Kerberos(t)
 	t.Setenv("KRB5_CONFIG", cluster.Krb5Conf)
 	r := setupWith(t, hadoop.Options{ConfDir: cluster.ConfDir, Keytab: cluster.Keytab("howdah")})
 	must(t, r.Check(t.Context(), "alice"))
-	exit := r.run(r.script(`! grep -q YARN_AM_RM "$HADOOP_TOKEN_FILE_LOCATION" && hdfs dfs -stat %u .howdah/attempts 2>/dev/null`))
+	exit := r.run(r.script(`! grep -q YARN_AM_RM "$HADOOP_TOKEN_FILE_LOCATION" && hdfs dfs -stat %u .howdah/attempts 2>err || cat err`))
 	r.want(exit, Exited, 0, "alice\n")
 	r.wantFinal(exit.ApplicationID, finalSucceeded)
 }

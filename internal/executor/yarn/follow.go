@@ -220,6 +220,14 @@ func (f *follower) afterApplication(ctx context.Context, application report) (*E
 	if err := f.awaitEnd(ctx, f.settleTime()); err != nil || f.state.application != application.id {
 		return nil, err
 	}
+	var earlier string
+	if err := f.persist(ctx, isPassing, func() (err error) {
+		earlier, err = f.manager.earlierEnd(ctx, application)
+		return err
+	}); ctx.Err() != nil {
+		return nil, err
+	}
+	why = joinReasons(earlier, why)
 	gone := &Exit{Fate: Lost, Reason: why}
 	if f.state.phase != ended && (strings.Contains(why, "*lost* node") || strings.Contains(why, "timed out")) {
 		gone.Fate = Unknown // the node may only be cut off
@@ -265,7 +273,7 @@ func (f *follower) awaitEnd(ctx context.Context, patience time.Duration) error {
 	}
 }
 
-// conclude returns the command's own end, or gone if it had none. It ends the children of one that did not succeed.
+// conclude returns the command's own end, or gone if it had none. It ends the children of one that failed or is being stopped.
 func (f *follower) conclude(ctx context.Context, gone *Exit) (exit Exit, err error) {
 	if f.state.phase == ended && !f.state.interrupted {
 		exit = Exit{Fate: f.state.fate, Code: f.state.code, Signal: f.state.signal, Overflowed: f.state.overflowed}
@@ -278,7 +286,7 @@ func (f *follower) conclude(ctx context.Context, gone *Exit) (exit Exit, err err
 	} else {
 		exit = *gone
 	}
-	succeeded := exit.Fate == Exited && exit.Code == 0 && exit.Signal == 0 && !exit.Stopped
+	succeeded := exit.Fate == Exited && exit.Code == 0 && exit.Signal == 0 && (gone == nil || !gone.Stopped)
 	err = f.persist(ctx, isPassing, func() error {
 		reports, err := f.manager.tagged(ctx, f.attempt.Tag)
 		if err == nil && !succeeded {

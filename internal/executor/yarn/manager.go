@@ -95,6 +95,17 @@ func (m manager) report(ctx context.Context, id applicationID) (report, error) {
 	return reportFrom(reply.Message(1)), err
 }
 
+// earlierEnd says why an application's last master but one ended, if it had one. YARN counts neither pre-emption nor
+// a lost node against the limit of one, and the diagnostics are then those of a master that refused to start again.
+func (m manager) earlierEnd(ctx context.Context, application report) (string, error) {
+	latest, err := wire.Parse(application.attempt)
+	if latest.Int(2) < 2 {
+		return "", err
+	}
+	reply, err := m.Call(ctx, "getApplicationAttemptReport", wire.Message{}.Bytes(1, wire.Message{}.Bytes(1, latest.Bytes(1)).Int(2, latest.Int(2)-1)))
+	return report{diagnostics: reply.Message(1).Text(5)}.explanation(), err
+}
+
 // tagged returns the applications with a tag, which YARN keeps in lower case.
 func (m manager) tagged(ctx context.Context, tag string) ([]report, error) {
 	return m.list(ctx, wire.Message{}.Text(10, strings.ToLower(tag)))

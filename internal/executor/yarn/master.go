@@ -135,13 +135,14 @@ func (m *master) serve(stopping context.Context) (outcome result, reason string,
 	if err != nil {
 		reason = err.Error()
 	}
-	if err := output.close(); err != nil {
-		reason = joinReasons(reason, "its log is incomplete: "+err.Error())
-	}
+	logged := output.close()
 	if captured != nil {
 		if err := m.put(ctx, captureFile, captured); err != nil {
 			outcome.fate, reason = Lost, "its output could not be kept: "+err.Error()
 		}
+	}
+	if err := <-logged; err != nil {
+		reason = joinReasons(reason, "its log is incomplete: "+err.Error())
 	}
 	if reason != "" {
 		complain(cmp.Or(m.put(ctx, reasonFile, []byte(reason)), errors.New(reason)))
@@ -153,7 +154,7 @@ func (m *master) pass(ctx context.Context, from, to baton) error {
 	return retry(ctx, isPassing, complain, func() error {
 		passed, err := m.folder.pass(ctx, from, to)
 		if err == nil && !passed {
-			return errors.New("the attempt has been withdrawn from this application")
+			return errors.New("the command has been started before, or withdrawn from this application")
 		}
 		return err
 	})

@@ -3,6 +3,7 @@ package yarn
 import (
 	"maps"
 	"os"
+	"os/user"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -70,6 +71,9 @@ func (m *master) environment() (variables, error) {
 	delete(v, tokenVariable)
 	if !m.site.Secure() {
 		v["HADOOP_USER_NAME"] = m.User
+	} else if account, err := user.Current(); err == nil && account.Username != m.User {
+		// With Kerberos, Java's clients take the account for the user, and would look in its home.
+		v["HADOOP_PROXY_USER"] = m.User
 	}
 	tokens := slices.DeleteFunc(slices.Clone(m.site.HeldTokens()), func(token hadoop.Token) bool { return token.Kind == hadoop.KindMaster })
 	if len(tokens) == 0 {

@@ -63,7 +63,7 @@ func (s *spool) forward() {
 		case <-time.After(max(quickestPiece, min(time.Since(began)/10, slowestPiece))):
 			_ = s.send() // it is tried again, and reported if it fails at the end
 		case <-s.closing:
-			s.closed <- s.send()
+			s.closed <- cmp.Or(s.send(), s.file.Close())
 			return
 		}
 	}
@@ -89,8 +89,8 @@ func (s *spool) send() error {
 	return failed
 }
 
-// close returns once all the output is in HDFS, or with why it is not.
-func (s *spool) close() error {
+// close returns a channel that yields once all the output is in HDFS, or says why it is not.
+func (s *spool) close() <-chan error {
 	close(s.closing)
-	return cmp.Or(<-s.closed, s.file.Close())
+	return s.closed
 }
