@@ -91,9 +91,9 @@ func (r *rig) await(what string, happened func() bool) {
 	}
 }
 
-func (r *rig) awaitLog(text string) {
+func (r *rig) awaitStart() {
 	r.Helper()
-	r.await(text, func() bool { return strings.Contains(r.read("log"), text) })
+	r.await("its first line", func() bool { return strings.Contains(r.read("log"), "waiting") })
 }
 
 func (r *rig) wantFinal(id string, want int64) {
@@ -188,7 +188,7 @@ func TestClusterKillEndsTheCommandAndItsChildren(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	done := r.start(ctx, r.attempt, r.script(`trap 'sleep 1; echo cleaned; exit 0' TERM; setsid sleep 300 & echo $! >"$MARKS/pid"; echo waiting; wait`))
-	r.awaitLog("waiting")
+	r.awaitStart()
 	child, err := r.manager.newApplication(ctx)
 	must(t, err)
 	const unmanaged = 7
@@ -208,7 +208,7 @@ func TestClusterAnApplicationKilledFromOutsideIsLost(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
 	done := r.start(t.Context(), r.attempt, r.script(`trap 'exit 0' TERM; exec 2>/dev/null; `+waitForGo))
-	r.awaitLog("waiting")
+	r.awaitStart()
 	must(t, r.KillTagged(t.Context(), "alice", r.attempt.Tag))
 	if exit := <-done; exit.Fate != Lost || exit.Stopped || !strings.Contains(exit.Reason, "killed by user alice") {
 		t.Errorf("got %+v", exit)
@@ -228,7 +228,7 @@ func TestClusterAttachGoesOnFromWhereTheServerDied(t *testing.T) {
 	r.want(r.Attach(t.Context(), r.attempt, Events{}), NeverStarted, 0, "")
 
 	done := r.start(t.Context(), r.attempt, r.script(waitForGo+"echo done"))
-	r.awaitLog("waiting")
+	r.awaitStart()
 	r.Close()
 	r.want(<-done, Unknown, 0, "waiting\n")
 	r.Executor = New(r.site, r.remotes, Options{})
@@ -251,10 +251,33 @@ func TestClusterRivalsStartOneCommand(t *testing.T) {
 	}
 }
 
+func TestClusterAttemptsShareOneCopyOfAFile(t *testing.T) {
+	r := setup(t)
+	source := filepath.Join(r.dir, "large")
+	must(t, os.WriteFile(source, bytes.Repeat([]byte(rand.Text()), 1<<20), 0o600))
+	command := r.script(`readlink large >>"$MARKS/copies"`)
+	command.Files = []File{{Source: storage.LocalPath(source), Name: "large"}}
+	const count = 20
+	var attempts sync.WaitGroup
+	for i := range count {
+		attempts.Go(func() {
+			attempt := Attempt{Key: r.attempt.Key + strconv.Itoa(i), User: "alice"}
+			defer r.Forget(attempt)
+			if exit := <-r.start(t.Context(), attempt, command); exit.Fate != Exited || exit.Code != 0 {
+				t.Errorf("got %+v", exit)
+			}
+		})
+	}
+	attempts.Wait()
+	if copies := strings.Fields(r.read("copies")); len(copies) != count || len(slices.Compact(copies)) != 1 {
+		t.Errorf("the attempts saw %q", copies)
+	}
+}
+
 func TestClusterFailoverNeitherEndsNorRepeatsACommand(t *testing.T) {
 	r := setup(t)
 	done := r.start(t.Context(), r.attempt, r.script(waitForGo+"echo done"))
-	r.awaitLog("waiting")
+	r.awaitStart()
 	testcluster.Hadoop(t).Control(t, "failover", "yarn")
 	testcluster.Hadoop(t).Control(t, "failover", "hdfs")
 	r.release()
