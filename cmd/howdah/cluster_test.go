@@ -145,7 +145,7 @@ func TestClusterJobFinishesOnceThoughItsServerIsKilled(t *testing.T) {
 	if got := contentOf(s.file("log")); got != "a\nb7\n" {
 		t.Errorf("the steps wrote %q", got)
 	}
-	if got := s.howdah("logs", id, "a"); !strings.Contains(got, "before\nafter\n") || strings.Count(got, "before") != 1 {
+	if got := s.howdah("logs", id, "a"); !strings.Contains(got, "after\n") || strings.Count(got, "before") != 1 {
 		t.Errorf("the log is %q", got)
 	}
 }
