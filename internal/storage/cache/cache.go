@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -59,7 +60,8 @@ func (c *Cache) Fetch(ctx context.Context, source storage.Path) (storage.Path, e
 	shared := context.WithoutCancel(ctx)
 	select {
 	case result := <-c.fetching.DoChan(entry, func() (any, error) { return nil, c.fill(shared, source, version, entry) }):
-		if errors.Is(result.Err, errChanged) {
+		// A caller may open what it gets as a local file, so a remote one has to be fetched again.
+		if _, local := source.FS.(storage.Local); local && errors.Is(result.Err, errChanged) {
 			return source, nil
 		}
 		return storage.LocalPath(entry), result.Err
@@ -68,7 +70,7 @@ func (c *Cache) Fetch(ctx context.Context, source storage.Path) (storage.Path, e
 	}
 }
 
-var errChanged = errors.New("the file changed while it was fetched")
+var errChanged = fmt.Errorf("the file changed while it was fetched, so %w", storage.ErrUnavailable)
 
 func (c *Cache) fill(ctx context.Context, source storage.Path, version, entry string) error {
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
