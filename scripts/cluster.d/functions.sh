@@ -17,7 +17,7 @@ within() {
 	done
 }
 
-await() { within 180 "$@" || fail "gave up waiting for: $*"; }
+await() { within 300 "$@" || fail "gave up waiting for: $*"; }
 
 listening() { [ -n "$(ss -Hltn "sport = :$1")" ]; }
 
