@@ -167,7 +167,7 @@ func TestClusterHDFSTrash(t *testing.T) {
 
 		p.write("stays", "x")
 		for err, want := range map[error]string{
-			trash.MoveToTrash(p.ctx, p.at("stays"), "0"):     "turned off",
+			trash.MoveToTrash(p.ctx, p.at("stays"), "0"):     "no trash",
 			trash.MoveToTrash(p.ctx, kept.at("t/x"), ""):     "in the trash already",
 			trash.MoveToTrash(p.ctx, p.at("none"), ""):       "does not exist",
 			trash.MoveToTrash(p.ctx, path.Dir(p.at("")), ""): "holds the trash",

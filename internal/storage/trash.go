@@ -13,6 +13,9 @@ import (
 // TrashInterval is Hadoop's setting for the minutes that the trash keeps a file. At 0 there is no trash.
 const TrashInterval = "fs.trash.interval"
 
+// ErrNoTrash is wrapped by the error of a file system whose trash is turned off, or which has none.
+var ErrNoTrash = errors.New("there is no trash")
+
 // Trash is a file system that can put a file aside in place of deleting it.
 type Trash interface {
 	// MoveToTrash leaves the file where it is if it fails. interval is the job's own TrashInterval, or "".

@@ -161,20 +161,33 @@ func TestClusterTrashIsUsedAsInOozie(t *testing.T) {
 	j := hdfsJob(t, "hdfs")
 	trash, err := j.paths.Resolve(j.dir.Root() + "/user/alice/.Trash/Current" + j.dir.Name)
 	j.must(err)
-	j.write("kept", "gone", "skipped", "prepared", "stays")
+	j.write("kept", "gone", "skipped", "prepared", "stays", "untrashed")
 	j.must(j.run("delete path=~/kept skip-trash=false", "delete path=~/gone", "delete path=~/skipped skip-trash=true"))
 	body := &model.Field{Children: []*model.Field{j.section("prepare", []string{"delete path=~/prepared skip-trash=false"})}}
 	j.must(j.do(fsaction.Prepare(&action.Call{Task: &model.Task{Body: body}, Paths: j.paths})))
 	j.conf = props.Map{storage.TrashInterval: "0"}
 	j.fails("FS005", "delete path=~/stays skip-trash=false")
+	body = &model.Field{Children: []*model.Field{j.section("prepare", []string{"delete path=~/untrashed skip-trash=false"})}}
+	j.must(j.do(fsaction.Prepare(&action.Call{Task: &model.Task{Body: body, Conf: j.conf}, Paths: j.paths})))
 	j.holds(j.dir, "stays")
-	j.holds(trash, "kept")
+	j.holds(trash, "kept prepared")
 	j.must(trash.FS.RemoveAll(t.Context(), trash.Name))
 
 	j = s3Job(t, testcluster.S3(t).Endpoint)
 	j.write("stays")
 	j.fails("FS005", "delete path=~/stays skip-trash=false")
 	j.holds(j.dir, "stays")
+}
+
+func TestClusterOutageDoesNotHideAMissingSource(t *testing.T) {
+	j := hdfsJob(t, "hdfs")
+	plan, err := fsaction.Type().Plan(t.Context(), &action.Call{Task: &model.Task{Body: j.section("fs", []string{"move source=~/none target=~/out"})}, Paths: j.paths})
+	j.must(err)
+	cutOff, cancel := context.WithCancel(t.Context())
+	cancel()
+	if first, second := plan.Operations[0].Do(cutOff, false), plan.Operations[0].Do(t.Context(), true); first == nil || second == nil {
+		t.Errorf("got %v, and then %v", first, second)
+	}
 }
 
 func TestClusterMoveThatS3CutShortIsFinished(t *testing.T) {

@@ -62,7 +62,7 @@ func (r reader) read(field *model.Field) (action.Operation, error) {
 		target, err := r.removable(field.Attr("path"), "delete", "FS005")
 		return remove{
 			path: target, guard: r.call.Paths.Resolver, code: r.code("FS005"), trashInterval: r.call.Conf.Get(storage.TrashInterval),
-			trash: !r.preparing && strings.EqualFold(field.Attr("skip-trash").Text(), "false"),
+			preparing: r.preparing, trash: strings.EqualFold(field.Attr("skip-trash").Text(), "false"),
 		}, err
 	}
 	target, err := r.path(field.Attr("path"))

@@ -14,6 +14,8 @@ import (
 type move struct {
 	source, target storage.Path
 	guard          storage.Resolver
+	// unbegun is true while every try has failed before it saw the source, which therefore cannot have been moved.
+	unbegun *bool
 }
 
 func (r reader) readMove(field *model.Field) (action.Operation, error) {
@@ -31,15 +33,16 @@ func (r reader) readMove(field *model.Field) (action.Operation, error) {
 	if source.FS != target.FS {
 		return nil, faultf("FS007", "move %s to %s: they are in different file systems", source, target)
 	}
-	return move{source: source, target: target, guard: call.Paths.Resolver}, nil
+	return move{source: source, target: target, guard: call.Paths.Resolver, unbegun: new(bool)}, nil
 }
 
 func (m move) String() string { return "move " + m.source.OnDisk() + " to " + m.target.OnDisk() }
 func (move) Repeatable() bool { return false }
 
 func (m move) Do(ctx context.Context, again bool) error {
+	again = again && !*m.unbegun
 	sources, err := glob(ctx, m.source, "FS008")
-	if err != nil || len(sources) == 0 && again {
+	if *m.unbegun = err != nil && !again; err != nil || len(sources) == 0 && again {
 		return err
 	}
 	if len(sources) == 0 {

@@ -2,6 +2,7 @@ package fs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -11,9 +12,9 @@ type remove struct {
 	path  storage.Path
 	guard storage.Resolver
 	code  string
-	// trash is true for skip-trash="false", which <prepare> ignores as it does in Oozie.
-	trash         bool
-	trashInterval string
+	// trash is true for skip-trash="false". Oozie's <prepare> ignores that, so there a file system need not have a trash.
+	trash, preparing bool
+	trashInterval    string
 }
 
 func (r remove) String() string {
@@ -38,7 +39,8 @@ func (r remove) Do(ctx context.Context, _ bool) error {
 	for _, match := range matches {
 		if err = ctx.Err(); err == nil && r.trash {
 			err = r.moveToTrash(ctx, match)
-		} else if err == nil {
+		}
+		if err == nil && !r.trash || r.preparing && errors.Is(err, storage.ErrNoTrash) {
 			err = match.FS.RemoveAll(ctx, match.Name)
 		}
 		if err != nil {
@@ -51,7 +53,7 @@ func (r remove) Do(ctx context.Context, _ bool) error {
 func (r remove) moveToTrash(ctx context.Context, item storage.Path) error {
 	trash, ok := item.FS.(storage.Trash)
 	if !ok {
-		return fmt.Errorf("delete %s: its file system has no trash; take out skip-trash=\"false\" to delete it for good", item)
+		return fmt.Errorf("delete %s: %w in its file system; take out skip-trash=\"false\" to delete it for good", item, storage.ErrNoTrash)
 	}
 	return trash.MoveToTrash(ctx, item.Name, r.trashInterval)
 }

@@ -26,7 +26,7 @@ func (f *FileSystem) MoveToTrash(ctx context.Context, name, interval string) err
 func (f *FileSystem) moveToTrash(ctx context.Context, name, interval string) error {
 	interval = cmp.Or(strings.TrimSpace(interval), strings.TrimSpace(f.trashInterval), "0")
 	if minutes, err := strconv.ParseFloat(interval, 64); err != nil || minutes <= 0 {
-		return fmt.Errorf("the trash is turned off, since %s is %s", storage.TrashInterval, interval)
+		return fmt.Errorf("%w, since %s is %s", storage.ErrNoTrash, storage.TrashInterval, interval)
 	}
 	trash, err := f.protocol.TrashRoot(ctx, name)
 	switch {
