@@ -15,3 +15,6 @@ settle() {
 	echo 's3.bucket.create -name test' | weed shell -master="127.0.0.1:${port}43.${port}44"
 	await curl -fsS -m 20 -X PUT -d ready "http://127.0.0.1:${port}47/ready"
 }
+
+# These have no setting for their place.
+clean_up() { rm -f /tmp/seaweedfs-*-grpc-"$port"4?.sock; }
