@@ -20,6 +20,8 @@ type Site struct {
 	Executor string `yaml:"executor"`
 	// Programs locates client programs that are not on the PATH, by name.
 	Programs map[string]string `yaml:"programs"`
+	// ShareLib is the URI or the local folder that holds Oozie's lib_<timestamp> folders.
+	ShareLib string `yaml:"sharelib"`
 
 	Mail Mail `yaml:"mail"`
 	SSH  SSH  `yaml:"ssh"`
@@ -51,6 +53,9 @@ func (s *Site) settle(home string) error {
 	s.Hadoop.Keytab, s.Hadoop.Binary = fromHome(home, s.Hadoop.Keytab), fromHome(home, s.Hadoop.Binary)
 	if s.Hadoop.ConfDir != NoCluster {
 		s.Hadoop.ConfDir = fromHome(home, s.Hadoop.ConfDir)
+	}
+	if !strings.Contains(s.ShareLib, ":/") {
+		s.ShareLib = fromHome(home, s.ShareLib)
 	}
 	for name, place := range s.Programs {
 		if strings.ContainsRune(place, filepath.Separator) {
