@@ -104,6 +104,7 @@ linters:
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/storage
+            - github.com/howdah-dev/howdah/internal/hadoop
         sensor:
           list-mode: lax
           files: ["**/internal/sensor/**", "!$test"]
@@ -141,6 +142,14 @@ linters:
             - github.com/howdah-dev/howdah/internal/model
             - github.com/howdah-dev/howdah/internal/storage
             - github.com/howdah-dev/howdah/internal/action
+            - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/remotehost
+        remotehost:
+          list-mode: lax
+          files: ["**/internal/remotehost/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/remotehost
         app:
           list-mode: lax
           files: ["**/internal/app/**", "!$test"]
@@ -174,6 +183,8 @@ linters:
             - github.com/howdah-dev/howdah/internal/sensor
             - github.com/howdah-dev/howdah/internal/lock
             - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/hadoop
         service:
           list-mode: lax
           files: ["**/internal/service/**", "!$test"]

@@ -36,11 +36,19 @@ func (r *Runner) Open(ctx context.Context, parent *workflow.Inputs, child *subwo
 
 // OpenChild implements engine.Runner.
 func (r *Runner) OpenChild(ctx context.Context, attempt *workflow.Attempt) (*model.Workflow, *workflow.Inputs, error) {
-	child, err := r.Child(ctx, attempt)
-	if err != nil {
+	var opened app.App
+	var problems diag.List
+	err := r.outwait(ctx, attempt, func() error {
+		child, err := r.Child(ctx, attempt)
+		if problems = nil; err != nil {
+			return err
+		}
+		opened, problems = r.Open(ctx, attempt.Inputs, child)
+		return problems.Err()
+	})
+	if err != nil && len(problems) == 0 {
 		return nil, nil, action.Classify(err)
 	}
-	opened, problems := r.Open(ctx, attempt.Inputs, child)
 	if len(problems) == 0 {
 		problems = append(r.Unsupported(opened.Definition), r.CheckSharing(opened.Inputs)...)
 	}
@@ -68,7 +76,7 @@ func (r *Runner) Unsupported(definition *model.Workflow) diag.List {
 	return problems
 }
 
-// CheckSharing says what is wrong with a job's lock, pools and priority.
+// CheckSharing says what is wrong with a job's lock, pools, priority and executor.
 func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 	report := func(err error) {
 		if err != nil {
@@ -85,6 +93,7 @@ func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 		}
 	}
 	for name := range inputs.Conf {
+		report(r.checkExecutor(name, inputs.Conf.Get(name)))
 		if pool := inputs.Conf.Get(name); r.Pools != nil && pool != "" && strings.HasPrefix(name+".", model.PoolProperty+".") && r.Pools[pool] == 0 {
 			report(fmt.Errorf("%s: the server's howdah.yaml has no pool %q%s", name, pool, diag.DidYouMean(pool, maps.Keys(r.Pools))))
 		}

@@ -218,6 +218,7 @@ func (run *session) drive(ctx context.Context, first func(context.Context, *engi
 		return err
 	}
 	r := runner.New(run.Home, run.site, run.executor)
+	r.Waiting = run.Watcher.Notice
 	doors := &lock.Doors{Home: run.Home, Remotes: run.site.Remotes, Owner: run.dir.ID, Busy: local.IsSupervising}
 	e := engine.New(engine.Config{
 		Store: run.store, Runner: r, Doors: doors, Parallel: run.Parallel, Observe: run.Watcher.Changed, Waiting: run.Watcher.Notice,
@@ -248,5 +249,6 @@ func (run *session) drive(ctx context.Context, first func(context.Context, *engi
 		err = fmt.Errorf("%w\nSteps that had started run on. Once the cause is mended: howdah run --resume %s", failure, run.dir.ID)
 	}
 	r.Close()
+	run.site.Close()
 	return err
 }
