@@ -16,6 +16,14 @@ type Task struct {
 	NameNode, ResourceManager string
 	// Global is the evaluated global section, which a sub-workflow may inherit.
 	Global Global
+	// Credentials are those that the action names.
+	Credentials []Credential
+}
+
+// Credential says where to get a delegation token.
+type Credential struct {
+	Name, Type string
+	Properties props.Map
 }
 
 // Global is what a workflow gives to all its actions.

@@ -118,7 +118,10 @@ func (e *evaluator) task(action *model.Action) (*model.Task, error) {
 	if action.Type == model.SubWorkflowType {
 		return task, nil
 	}
-	return task, e.addJobXML(task)
+	if err := e.addJobXML(task); err != nil || action.Type == "fs" {
+		return task, err
+	}
+	return task, e.addCredentials(action, task)
 }
 
 // global evaluates as much of the global section as a task has no setting of its own for,

@@ -3,6 +3,7 @@ package hql
 import (
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -17,4 +18,16 @@ func Decode(content []byte) (string, error) {
 	}
 	// Files joined with cat have a byte order mark at the start of each part.
 	return strings.NewReplacer("\r\n\uFEFF", "\n", "\n\uFEFF", "\n", "\r\n", "\n", "\r", "\n").Replace(text), err
+}
+
+// FirstGarbled returns the first line at which a statement is not UTF-8, or 0. A comment in another encoding does no harm.
+func FirstGarbled(statements []Statement) int {
+	for _, statement := range statements {
+		for i, line := range strings.Split(statement.Text, "\n") {
+			if !utf8.ValidString(line) {
+				return statement.Lines[i]
+			}
+		}
+	}
+	return 0
 }

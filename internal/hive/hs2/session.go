@@ -105,15 +105,6 @@ func lacksNeighbour(message string) bool {
 	return false
 }
 
-// Await is Open, but tries again for as long as patience lasts, and tells of each wait.
-func Await(ctx context.Context, config Config, patience time.Duration, tell func(string)) (session *Session, err error) {
-	err = Retry(ctx, patience, tell, func() (err error) {
-		session, err = Open(ctx, config)
-		return err
-	})
-	return session, err
-}
-
 // Retry calls try, with pauses that grow, while its error wraps storage.ErrUnavailable.
 func Retry(ctx context.Context, patience time.Duration, tell func(string), try func() error) error {
 	began := time.Now()
