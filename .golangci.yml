@@ -117,6 +117,17 @@ linters:
           deny: *ours
           allow:
             - github.com/howdah-dev/howdah/internal/executor
+        hive:
+          list-mode: lax
+          files: ["**/internal/hive/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/howdah-dev/howdah/internal/hive
+            - github.com/howdah-dev/howdah/internal/hadoop
+            - github.com/howdah-dev/howdah/internal/model
+            - github.com/howdah-dev/howdah/internal/props
+            - github.com/howdah-dev/howdah/internal/settings
+            - github.com/howdah-dev/howdah/internal/storage
         home:
           list-mode: lax
           files: ["**/internal/home/**", "!$test"]
@@ -137,6 +148,10 @@ linters:
           files: ["**/internal/action/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/howdah-dev/howdah/internal/hive
+            - github.com/howdah-dev/howdah/internal/hadoop
+            - github.com/howdah-dev/howdah/internal/secret
+            - github.com/howdah-dev/howdah/internal/format
             - github.com/howdah-dev/howdah/internal/el
             - github.com/howdah-dev/howdah/internal/props
             - github.com/howdah-dev/howdah/internal/model
@@ -168,6 +183,7 @@ linters:
           files: ["**/internal/runner/**", "!$test"]
           deny: *ours
           allow:
+            - github.com/howdah-dev/howdah/internal/hive
             - github.com/howdah-dev/howdah/internal/diag
             - github.com/howdah-dev/howdah/internal/props
             - github.com/howdah-dev/howdah/internal/model

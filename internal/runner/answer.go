@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/core/coordinator"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/format/oozie"
 	"github.com/howdah-dev/howdah/internal/format/xmltree"
@@ -58,8 +59,8 @@ func (r *Runner) readJobXML(ctx context.Context, paths action.Paths, location st
 }
 
 func evaluate(ctx context.Context, paths action.Paths, question workflow.Question) (any, error) {
-	if question.Kind == "hcat:exists" {
-		return nil, errors.New("it needs a Hadoop cluster, and this release runs on one machine")
+	if question.Kind == "hcat:exists" && !coordinator.IsPartition(question.Path) {
+		return nil, errors.New("it takes a URI that begins with hcat://")
 	}
 	if question.Path == "" {
 		return nil, errors.New("the path is empty")
@@ -79,6 +80,8 @@ func evaluate(ctx context.Context, paths action.Paths, question workflow.Questio
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case err != nil && !missing:
 		return nil, err
+	case question.Kind == "hcat:exists":
+		return !missing, nil
 	case question.Kind == "fs:isDir":
 		return !missing && info.IsDir(), nil
 	case missing:

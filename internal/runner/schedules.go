@@ -29,8 +29,6 @@ type Schedules struct {
 	Log    *slog.Logger
 }
 
-var errPartition = errors.New("a partition needs a Hive metastore, and this release has no connection to one")
-
 // Resolver finds the server's files as a job's user.
 func (s Schedules) Resolver(job props.Map) storage.Resolver {
 	return s.Runner.resolver(&workflow.Inputs{Mounts: props.Map(s.Mounts), Conf: job})
@@ -41,9 +39,6 @@ func (Schedules) Parse(version *coordinator.Version) error { return app.ReparseC
 
 func (s Schedules) data(version *coordinator.Version, uri string) (storage.Path, error) {
 	paths, err := app.Paths(s.Resolver(version.Conf), version)
-	if coordinator.IsPartition(uri) {
-		err = errPartition
-	}
 	if err != nil {
 		return storage.Path{}, err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/executor/yarn"
 	"github.com/howdah-dev/howdah/internal/hadoop"
+	"github.com/howdah-dev/howdah/internal/hive"
+	"github.com/howdah-dev/howdah/internal/hive/hcat"
 	"github.com/howdah-dev/howdah/internal/secret"
 	"github.com/howdah-dev/howdah/internal/settings"
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -20,6 +22,7 @@ type Site struct {
 	Settings settings.Site
 	// Hadoop has no ConfDir if there is no cluster.
 	Hadoop  *hadoop.Site
+	Hive    *hive.Site
 	Remotes storage.Remotes
 	// YARN is nil if the cluster has none.
 	YARN *yarn.Executor
@@ -41,7 +44,10 @@ func OpenSite(config settings.Site) (site Site, err error) {
 	if site.Hadoop, err = hadoop.Open(hadoop.Options{ConfDir: dir, Keytab: config.Hadoop.Keytab, Principal: config.Hadoop.Principal}); err != nil {
 		return site, fmt.Errorf("the Hadoop configuration: %w", err)
 	}
-	site.Remotes = remote.New(site.Hadoop, config.Hadoop.FileSystems...)
+	if site.Hive, err = hive.Open(config.Hive, site.Hadoop); err != nil {
+		return site, err
+	}
+	site.Remotes = hcat.New(site.Hive, remote.New(site.Hadoop, config.Hadoop.FileSystems...))
 	if site.Hadoop.HasYARN() {
 		site.YARN = yarn.New(site.Hadoop, site.Remotes, yarn.Options{Binary: config.Hadoop.Binary})
 	} else if config.Executor == settings.ExecutorYARN {
@@ -54,6 +60,9 @@ func OpenSite(config settings.Site) (site Site, err error) {
 func (s Site) Close() {
 	if s.YARN != nil {
 		s.YARN.Close()
+	}
+	if metastores, ok := s.Remotes.(*hcat.Remotes); ok {
+		metastores.Close()
 	}
 	if s.Hadoop != nil {
 		s.Hadoop.Close()

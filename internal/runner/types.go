@@ -9,6 +9,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/action/hive"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/shell"
 	"github.com/howdah-dev/howdah/internal/action/ssh"
@@ -18,6 +19,8 @@ func actionTypes(site Site) map[string]action.Type {
 	return map[string]action.Type{
 		"email": email.Type(site.Settings.Mail),
 		"fs":    fs.Type(),
+		"hive":  hive.Hive(site.Settings.Hive),
+		"hive2": hive.Hive2(site.Settings.Hive),
 		"java":  java.Type(),
 		"shell": shell.Type(),
 		"ssh":   ssh.Type(site.Settings.SSH),

@@ -21,6 +21,7 @@ type Site struct {
 	// Programs locates client programs that are not on the PATH, by name.
 	Programs map[string]string `yaml:"programs"`
 
+	Hive Hive `yaml:"hive"`
 	Mail Mail `yaml:"mail"`
 	SSH  SSH  `yaml:"ssh"`
 }
@@ -60,5 +61,5 @@ func (s *Site) settle(home string) error {
 	if s.Executor != "" && s.Executor != ExecutorLocal && s.Executor != ExecutorYARN {
 		return fmt.Errorf("executor is %q; write %s or %s", s.Executor, ExecutorLocal, ExecutorYARN)
 	}
-	return errors.Join(s.Mail.settle(home), s.SSH.settle(home))
+	return errors.Join(s.Hive.settle(home), s.Mail.settle(home), s.SSH.settle(home))
 }
