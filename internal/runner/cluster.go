@@ -45,7 +45,11 @@ func (r *Runner) joinCluster(ctx context.Context, attempt *workflow.Attempt) err
 	if err := r.clearEarlier(ctx, attempt); err != nil || !r.site.Hadoop.Secure() {
 		return err
 	}
-	return r.issueTokens(ctx, attempt, nil)
+	tokens, err := r.site.Hive.Tokens(ctx, attempt.Inputs.User(), attempt.Task.Credentials)
+	if err != nil {
+		return err
+	}
+	return r.issueTokens(ctx, attempt, tokens)
 }
 
 // clearEarlier ends the applications that a step's earlier tries have left, which could write over this one's work.

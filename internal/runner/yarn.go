@@ -81,6 +81,9 @@ func (r *Runner) prepareContainer(ctx context.Context, attempt *workflow.Attempt
 		Queue: asked.Queue, NodeLabel: asked.NodeLabel, MemoryMB: asked.MemoryMB, Cores: asked.Cores, Priority: asked.Priority,
 		ViewACL: asked.ViewACL, ModifyACL: asked.ModifyACL, NameNodes: r.nameNodesOf(attempt),
 	}
+	if command.Tokens, err = r.site.Hive.Tokens(ctx, attempt.Inputs.User(), attempt.Task.Credentials); err != nil {
+		return nil, err
+	}
 	maps.Copy(command.Written, p.Written)
 	for _, file := range plan.Files {
 		command.Files = append(command.Files, yarn.File(file))

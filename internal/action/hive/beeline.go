@@ -29,6 +29,9 @@ func (r *run) beeline(ctx context.Context, script []byte) error {
 	if err := os.WriteFile(scriptFile, slices.Concat([]byte("!record "+begunFile+"\n!record\n"), script), 0o600); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(r.tokens, hs2.IsToken) { // given a principal, the driver would look for a Kerberos ticket instead
+		r.URL = regexp.MustCompile(`;principal=[^;?#]*`).ReplaceAllString(r.URL, "")
+	}
 	for _, name := range tagSettings {
 		if tags, set := url.Conf[name]; set {
 			r.Conf[name] = cmp.Or(r.Conf[name], tags)
@@ -87,7 +90,7 @@ func (r *run) tryBeeline(ctx context.Context, url hs2.URL) (refusal string, err 
 		address = "howdah"
 	}
 	args := []string{"-u", address, "-n", cmp.Or(url.Options["user"], r.User), "-w", "/dev/fd/3", "-d", "org.apache.hive.jdbc.HiveDriver", "-f", scriptFile, "--outputformat=xmlattr"}
-	if os.Getenv(tokenVariable) != "" && url.Options["auth"] == "" {
+	if slices.ContainsFunc(r.tokens, hs2.IsToken) && url.Options["auth"] == "" {
 		args = append(args, "-a", "delegationToken")
 	}
 	for name, value := range r.Variables.Sorted() {

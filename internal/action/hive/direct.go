@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/el"
-	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/hive/hql"
 	"github.com/howdah-dev/howdah/internal/hive/hs2"
 	"github.com/howdah-dev/howdah/internal/props"
@@ -56,17 +54,14 @@ func (r *run) direct(ctx context.Context, script string) error {
 }
 
 func (r *run) sessionConfig() (config hs2.Config, err error) {
-	config = hs2.Config{User: r.User, Password: cmp.Or(r.Password, noPassword)}
+	config = hs2.Config{User: r.User, Password: cmp.Or(r.Password, noPassword), Tokens: r.tokens}
 	if config.URL, err = hs2.ParseURL(r.URL); err != nil {
 		return config, err
 	}
 	maps.Copy(config.URL.Variables, r.Variables)
 	maps.Copy(config.URL.Conf, r.Conf)
 	r.tagged(config.URL.Conf)
-	if file := os.Getenv(tokenVariable); file != "" {
-		config.Tokens, err = hadoop.ReadTokenFile(file)
-	}
-	return config, err
+	return config, nil
 }
 
 // offer makes those settings that the server allows.

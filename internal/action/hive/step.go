@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/secret"
 )
@@ -25,6 +26,7 @@ type run struct {
 	request
 	log    io.Writer
 	masker *secret.Masker
+	tokens []hadoop.Token
 	// first is the first row of the last result, by column.
 	first props.Map
 }
@@ -37,6 +39,9 @@ func step(ctx context.Context, content []byte) error {
 	r.masker = secret.NewMasker(r.Secrets)
 	r.say("Running " + os.Getenv(runVariable))
 	script, err := os.ReadFile(scriptFile)
+	if file := os.Getenv(tokenVariable); file != "" && err == nil {
+		r.tokens, err = hadoop.ReadTokenFile(file)
+	}
 	switch {
 	case err != nil:
 	case r.Program == "":

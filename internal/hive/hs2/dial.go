@@ -13,11 +13,10 @@ import (
 	"github.com/howdah-dev/howdah/internal/hive/link"
 )
 
-// TokenKind is the kind of the delegation tokens of Hive's servers, and TokenService the service of HiveServer2's.
-const (
-	TokenKind    = "HIVE_DELEGATION_TOKEN"
-	TokenService = "hiveserver2ClientToken"
-)
+// IsToken reports whether a token is one for HiveServer2.
+func IsToken(token hadoop.Token) bool {
+	return token.Kind == "HIVE_DELEGATION_TOKEN" && token.Service == "hiveserver2ClientToken"
+}
 
 const (
 	proxyUser    = "hive.server2.proxy.user"
@@ -46,7 +45,7 @@ func (c Config) password() string { return cmp.Or(c.URL.Options["password"], c.P
 
 func (c Config) token() (hadoop.Token, bool) {
 	for _, token := range c.Tokens {
-		if token.Kind == TokenKind && token.Service == TokenService {
+		if IsToken(token) {
 			return token, true
 		}
 	}
