@@ -20,6 +20,7 @@ func TestClusterHive(t *testing.T) { runHiveScripts(t, "testdata/hive", testclus
 
 func TestClusterHiveUnderKerberos(t *testing.T) {
 	secured := testcluster.Kerberos(t)
+	secured.Control(t, "start", "hbase")
 	runHiveScripts(t, "testdata/hive/kerberos", secured.Cluster,
 		"hadoop: {keytab: "+secured.Keytab("howdah")+"}\n", "KRB5_CONFIG="+secured.Krb5Conf, "REALM="+secured.Realm)
 }

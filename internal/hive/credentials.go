@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/howdah-dev/howdah/internal/hadoop"
+	"github.com/howdah-dev/howdah/internal/hive/hbase"
 	"github.com/howdah-dev/howdah/internal/hive/hs2"
 	"github.com/howdah-dev/howdah/internal/hive/metastore"
 	"github.com/howdah-dev/howdah/internal/model"
+	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
@@ -28,8 +32,10 @@ func (s *Site) Tokens(ctx context.Context, user string, credentials []model.Cred
 			token, err = s.hcatToken(ctx, user, credential)
 		case "hive2":
 			token, err = s.hive2Token(ctx, user, credential)
+		case "hbase":
+			token, err = s.hbaseToken(ctx, user, credential)
 		default:
-			return nil, model.Faultf(model.SeverityError, "JA020", "the credential %q has the type %q, and only hcat and hive2 are supported", credential.Name, credential.Type)
+			return nil, model.Faultf(model.SeverityError, "JA020", "the credential %q has the type %q, and only hcat, hive2 and hbase are supported", credential.Name, credential.Type)
 		}
 		if err != nil {
 			fault := model.Faultf(model.SeverityError, "E0510", "get a token for the credential %q: %v", credential.Name, err)
@@ -38,7 +44,7 @@ func (s *Site) Tokens(ctx context.Context, user string, credentials []model.Cred
 			}
 			return nil, fault
 		}
-		// Hive's clients go by kind and service, which stay as the server set them. The metastore sets no service.
+		// Clients go by kind and service, which stay as the server set them. The metastore sets no service.
 		token.Alias = token.Kind + "_" + credential.Name
 		tokens = append(tokens, token)
 	}
@@ -83,4 +89,25 @@ func (s *Site) hive2Token(ctx context.Context, user string, credential model.Cre
 	}
 	defer func() { _ = session.Close() }() // the token outlives it
 	return session.DelegationToken(ctx, user, principal)
+}
+
+func (s *Site) hbaseToken(ctx context.Context, user string, credential model.Credential) (hadoop.Token, error) {
+	conf, err := hadoop.ReadConfFile(filepath.Join(cmp.Or(os.Getenv("HBASE_CONF_DIR"), s.hadoop.ConfDir), "hbase-site.xml"))
+	if err != nil {
+		return hadoop.Token{}, fmt.Errorf("%w; set HBASE_CONF_DIR", err)
+	}
+	hosts := func(quorum string) (names []string) {
+		for _, server := range props.List(strings.ToLower(quorum)) {
+			name, _, _ := strings.Cut(server, ":")
+			names = append(names, name)
+		}
+		return names
+	}
+	const quorum = "hbase.zookeeper.quorum"
+	for _, host := range hosts(credential.Properties.Get(quorum)) {
+		if !slices.Contains(hosts(conf.Get(quorum)), host) {
+			return hadoop.Token{}, fmt.Errorf("%s is not in the %s of Howdah's hbase-site.xml", host, quorum)
+		}
+	}
+	return hbase.Token(ctx, s.hadoop, conf, user)
 }

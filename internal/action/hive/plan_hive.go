@@ -38,7 +38,11 @@ func planHive(ctx context.Context, j *job, servers map[string]string) error {
 	// A server has its own way to the metastore and the cluster.
 	own := []string{"hive.metastore.", "metastore.", "javax.jdo.", "datanucleus.", "hive.server2.", "hcat.", "hive2.", "fs.default"}
 	for name, value := range conf {
-		if !slices.ContainsFunc(own, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		switch {
+		case slices.ContainsFunc(own, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
+		case containsAny(value, "--", "\n") || value != strings.TrimSpace(value): // SET would change it, so it goes with the session's opening
+			j.Conf[name] = value
+		default:
 			j.Optional[name] = value
 		}
 	}

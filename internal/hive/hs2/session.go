@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 	api "github.com/beltran/gohive/hiveserver"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/hive/link"
@@ -107,22 +108,19 @@ func lacksNeighbour(message string) bool {
 
 // Retry calls try, with pauses that grow, while its error wraps storage.ErrUnavailable.
 func Retry(ctx context.Context, patience time.Duration, tell func(string), try func() error) error {
-	began := time.Now()
-	for pause := time.Second; ; pause = min(2*pause, 30*time.Second) {
-		err := try()
-		if !errors.Is(err, storage.ErrUnavailable) || ctx.Err() != nil {
-			return err
+	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: 30 * time.Second}
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = try(); err != nil && !errors.Is(err, storage.ErrUnavailable) {
+			err = backoff.Permanent(err)
 		}
-		if time.Since(began)+pause > patience {
-			return fmt.Errorf("%w; gave up after %s, with no statement run", err, time.Since(began).Round(time.Second))
-		}
+		return none, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, pause time.Duration) {
 		tell(fmt.Sprintf("HiveServer2 is not available, trying again in %s: %v", pause, err))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
+	}))
+	if errors.Is(err, storage.ErrUnavailable) {
+		return fmt.Errorf("gave up waiting, with no statement run: %w", err)
 	}
+	return err
 }
 
 type caller struct{ *Session }
