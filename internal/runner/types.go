@@ -9,6 +9,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
+	"github.com/howdah-dev/howdah/internal/action/git"
 	"github.com/howdah-dev/howdah/internal/action/hive"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/shell"
@@ -21,6 +22,7 @@ func actionTypes(site Site) map[string]action.Type {
 		"fs":    fs.Type(),
 		"hive":  hive.Hive(site.Settings.Hive),
 		"hive2": hive.Hive2(site.Settings.Hive),
+		"git":   git.Type(site.Settings),
 		"java":  java.Type(),
 		"shell": shell.Type(),
 		"ssh":   ssh.Type(site.Settings.SSH),
