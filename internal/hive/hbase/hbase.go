@@ -38,7 +38,7 @@ func Token(ctx context.Context, site *hadoop.Site, conf *hadoop.Conf, user strin
 	// Any region will do, since each has the coprocessor.
 	const byName = 1
 	request := wire.Message{}.Bytes(1, wire.Message{}.Int(1, byName).Text(2, "hbase:meta,,1")).
-		Bytes(2, wire.Message{}.Text(1, "").Text(2, "hbase.pb.AuthenticationService").Text(3, "GetAuthenticationToken").Text(4, ""))
+		Bytes(2, wire.Message{}.Text(1, "").Text(2, "AuthenticationService").Text(3, "GetAuthenticationToken").Text(4, ""))
 	login := link.Kerberos(site, cmp.Or(conf.Get("hbase.regionserver.kerberos.principal"), "hbase/_HOST"), host, link.AnyProtection)
 	reply, err := call(ctx, conn, login, user, request)
 	if err != nil {
