@@ -11,6 +11,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
 	"github.com/howdah-dev/howdah/internal/action/git"
+	"github.com/howdah-dev/howdah/internal/action/hive"
 	"github.com/howdah-dev/howdah/internal/action/java"
 	"github.com/howdah-dev/howdah/internal/action/mapreduce"
 	"github.com/howdah-dev/howdah/internal/action/pig"
@@ -23,16 +24,18 @@ import (
 func actionTypes(site Site) map[string]action.Type {
 	shared := sharelib.Location(site.Settings.ShareLib)
 	return map[string]action.Type{
-		"fs":         fs.Type(),
-		"java":       java.Type(shared),
-		"shell":      shell.Type(shared),
 		"distcp":     distcp.Type(shared),
+		"email":      email.Type(site.Settings.Mail),
+		"fs":         fs.Type(),
+		"git":        git.Type(site.Settings),
+		"hive":       hive.Hive(site.Settings.Hive),
+		"hive2":      hive.Hive2(site.Settings.Hive),
+		"java":       java.Type(shared),
 		"map-reduce": mapreduce.Type(shared),
 		"pig":        pig.Type(shared),
+		"shell":      shell.Type(shared),
 		"spark":      spark.Type(shared),
-		"email":      email.Type(site.Settings.Mail),
 		"ssh":        ssh.Type(site.Settings.SSH),
-		"git":        git.Type(site.Settings),
 	}
 }
 
