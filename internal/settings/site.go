@@ -23,6 +23,7 @@ type Site struct {
 	// ShareLib is the URI or the local folder that holds Oozie's lib_<timestamp> folders.
 	ShareLib string `yaml:"sharelib"`
 
+	Hive Hive `yaml:"hive"`
 	Mail Mail `yaml:"mail"`
 	SSH  SSH  `yaml:"ssh"`
 }
@@ -65,5 +66,5 @@ func (s *Site) settle(home string) error {
 	if s.Executor != "" && s.Executor != ExecutorLocal && s.Executor != ExecutorYARN {
 		return fmt.Errorf("executor is %q; write %s or %s", s.Executor, ExecutorLocal, ExecutorYARN)
 	}
-	return errors.Join(s.Mail.settle(home), s.SSH.settle(home))
+	return errors.Join(s.Hive.settle(home), s.Mail.settle(home), s.SSH.settle(home))
 }
