@@ -20,7 +20,7 @@ import (
 )
 
 // Apache's definitions are not in this repository: HOWDAH_TEST_OOZIE_EXAMPLES names examples/src/main/apps in Oozie's source.
-// They run from HDFS as they are, with the scripts, classes and data of testdata/apache.txt.
+// They run from HDFS as they are, with the scripts, classes and data of testdata/apache/files.txt.
 func TestClusterApachesExamples(t *testing.T) {
 	cluster, apps := testcluster.Hadoop(t), os.Getenv("HOWDAH_TEST_OOZIE_EXAMPLES")
 	if apps == "" {
@@ -89,7 +89,7 @@ func assembleExamples(t *testing.T, cluster testcluster.Cluster, apps string) st
 		}
 	}
 	dir := t.TempDir()
-	ours, err := txtar.ParseFile("testdata/apache.txt")
+	ours, err := txtar.ParseFile("testdata/apache/files.txt")
 	check(err)
 	for minutes := 20; minutes <= 120; minutes += 20 {
 		folder := fmt.Sprintf("input-data/rawLogs/2010/01/01/%02d/%02d/", minutes/60, minutes%60)
