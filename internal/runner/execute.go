@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,11 +148,9 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	case exit.Signal != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(128+exit.Signal, ""),
 			fmt.Sprintf("the command was ended by signal %d (%s)", exit.Signal, syscall.Signal(exit.Signal)))
-	case exit.Code != 0 && r.types[attempt.Type].Step != nil && files.LastRemark() != "":
-		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()), files.LastRemark())
 	case exit.Code != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(exit.Code, files.EndOfLog()),
-			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, exit.Reason), "; "))
+			strings.TrimSuffix(fmt.Sprintf("the command exited with status %d; %s", exit.Code, cmp.Or(exit.Reason, files.LastRemark())), "; "))
 	case attempt.Task == nil || r.types[attempt.Type].Outputs || attempt.Task.Body.Child("capture-output") != nil:
 		var err error
 		if outcome.Output, err = readOutput(files.Output(), exit.Overflowed); err != nil {
