@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -74,5 +75,11 @@ func addSetting(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestClusterHiveOverOtherTransports(t *testing.T) {
-	runHiveScripts(t, "testdata/hive/transports", testcluster.Hadoop(t), "")
+	const dir = "testdata/hive/transports"
+	jetty := t.TempDir()
+	fetch := exec.CommandContext(t.Context(), "mvn", "-q", "-B", "-f", dir+"/pom.xml", "dependency:copy-dependencies", "-DoutputDirectory="+jetty, "-DmarkersDirectory="+jetty)
+	if output, err := fetch.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	runHiveScripts(t, dir, testcluster.Hadoop(t), "", "JETTY="+jetty)
 }
