@@ -7,25 +7,35 @@ import (
 	"os"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/distcp"
 	"github.com/howdah-dev/howdah/internal/action/email"
 	"github.com/howdah-dev/howdah/internal/action/fs"
 	"github.com/howdah-dev/howdah/internal/action/git"
 	"github.com/howdah-dev/howdah/internal/action/hive"
 	"github.com/howdah-dev/howdah/internal/action/java"
+	"github.com/howdah-dev/howdah/internal/action/mapreduce"
+	"github.com/howdah-dev/howdah/internal/action/pig"
+	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/action/shell"
+	"github.com/howdah-dev/howdah/internal/action/spark"
 	"github.com/howdah-dev/howdah/internal/action/ssh"
 )
 
 func actionTypes(site Site) map[string]action.Type {
+	shared := sharelib.Location(site.Settings.ShareLib)
 	return map[string]action.Type{
-		"email": email.Type(site.Settings.Mail),
-		"fs":    fs.Type(),
-		"hive":  hive.Hive(site.Settings.Hive),
-		"hive2": hive.Hive2(site.Settings.Hive),
-		"git":   git.Type(site.Settings),
-		"java":  java.Type(),
-		"shell": shell.Type(),
-		"ssh":   ssh.Type(site.Settings.SSH),
+		"fs":         fs.Type(),
+		"java":       java.Type(shared),
+		"shell":      shell.Type(shared),
+		"distcp":     distcp.Type(shared),
+		"map-reduce": mapreduce.Type(shared),
+		"pig":        pig.Type(shared),
+		"spark":      spark.Type(shared),
+		"email":      email.Type(site.Settings.Mail),
+		"ssh":        ssh.Type(site.Settings.SSH),
+		"git":        git.Type(site.Settings),
+		"hive":       hive.Hive(site.Settings.Hive),
+		"hive2":      hive.Hive2(site.Settings.Hive),
 	}
 }
 
