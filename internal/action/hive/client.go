@@ -5,25 +5,34 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/secret"
 )
 
 // hiveClient runs the script with Hive's own command line.
 func (r *run) hiveClient(ctx context.Context) error {
-	scratch, err := filepath.Abs("hivetmp")
+	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
+	scratch := filepath.Join(dir, "hivetmp")
 	r.tagged(r.Conf)
 	conf := props.Merge(props.Map{"hive.cli.print.header": "true"}, r.Optional, r.Conf, props.Map{
 		"hive.exec.mode.local.auto": "false", "hive.querylog.location": scratch + "/querylog", "hive.exec.local.scratchdir": scratch + "/scratchdir",
 	})
 	if file := os.Getenv(tokenVariable); file != "" {
 		conf["mapreduce.job.credentials.binary"], conf["tez.credentials.path"] = file, file
+	}
+	classPath := filepath.SplitList(os.Getenv("HADOOP_CLASSPATH"))
+	for _, jar := range r.Jars {
+		jar = filepath.Join(dir, jar)
+		classPath = append(classPath, jar)
+		conf["hive.aux.jars.path"] = process.JoinLists(conf["hive.aux.jars.path"], "file://"+jar)
 	}
 	var args, hidden []string
 	for name, value := range conf.Sorted() {
@@ -38,7 +47,7 @@ func (r *run) hiveClient(ctx context.Context) error {
 		args = append(args, "--hivevar", name+"="+value)
 	}
 	command := r.command(ctx, append(args, "-f", scriptFile))
-	command.Env = append(command.Env, hidden...)
+	command.Env = slices.Concat(command.Env, hidden, []string{"HADOOP_CLASSPATH=" + strings.Join(classPath, ":")})
 	results := textResults{run: r, count: -1}
 	err = r.watch(command, results.see)
 	if err == nil && results.unclear {

@@ -42,6 +42,8 @@ type request struct {
 	// Program, if not empty, runs the script, with Arguments after ours. Missing says what to do if it is not there.
 	Program, Missing string
 	Arguments        []string
+	// Jars are shipped files that the Hive client and its jobs load classes from.
+	Jars []string
 	// URL is empty for the Hive client.
 	URL, User, Password string
 	Variables, Conf     props.Map

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/format/oozie"
 	"github.com/howdah-dev/howdah/internal/format/xmltree"
 	"github.com/howdah-dev/howdah/internal/hive"
@@ -27,6 +28,9 @@ func planHive(ctx context.Context, j *job, servers map[string]string) error {
 	}
 	if len(j.Arguments) > 0 {
 		j.needsProgram("the argument " + j.Arguments[0])
+	}
+	if j.Jars = process.Jars(j.plan.Files); len(j.Jars) > 0 {
+		j.needsProgram("the jar " + j.Jars[0])
 	}
 	if statement, found := firstLocal(j.statements); found {
 		j.needsProgram(fmt.Sprintf("the statement at %s:%d", j.Script, statement.Lines[0]))
