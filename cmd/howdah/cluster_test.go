@@ -118,7 +118,8 @@ func TestClusterRunsAnApplicationInHDFSAsItsUser(t *testing.T) {
 			if got := s.cluster.Run(t, "alice", "hdfs", "dfs", "-stat", "%u", s.scratch+"/moved", s.scratch+"/b"); got != "alice\nalice\n" {
 				t.Errorf("the files belong to %q", got)
 			}
-			if got := s.howdah("doctor", "--user", "alice"); strings.Contains(got, "FAILED") || !strings.Contains(got, "YARN: ran application_") {
+			if got := s.howdah("doctor", "--user", "alice"); strings.Contains(got, "FAILED") || !strings.Contains(got, "YARN: ran application_") ||
+				!strings.Contains(got, "ok      Metastore") {
 				t.Errorf("the doctor says:\n%s", got)
 			}
 		})

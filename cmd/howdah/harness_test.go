@@ -39,7 +39,7 @@ func newServer(t *testing.T) *testServer {
 
 func (s *testServer) command(args ...string) *exec.Cmd {
 	command := exec.Command("howdah", append(args, "--home", s.home)...)
-	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "HOWDAH_TOKEN=", "OOZIE_URL=", "HADOOP_CONF_DIR=", "ONLY_THE_SERVERS=private")
+	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "HOWDAH_TOKEN=", "OOZIE_URL=", "ONLY_THE_SERVERS=private")
 	command.Env = append(command.Env, s.env...)
 	return command
 }

@@ -20,7 +20,16 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"howdah": main}) }
+func TestMain(m *testing.M) {
+	// No test may find the systems of whoever runs it.
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if filepath.Base(os.Args[0]) != "howdah" && (strings.HasSuffix(name, "_CONF_DIR") || strings.HasPrefix(name, "AWS_")) && !strings.HasPrefix(name, "HOWDAH_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	testscript.Main(m, map[string]func(){"howdah": main})
+}
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/action/process"
+	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/executor/yarn"
 	"github.com/howdah-dev/howdah/internal/props"
@@ -92,6 +93,18 @@ func (r *Runner) checks(user string) (checks []check) {
 	}
 	if site.YARN != nil {
 		checks = append(checks, check{"YARN", containerPatience, func(ctx context.Context) (string, error) { return r.tryContainer(ctx, user) }})
+	}
+	for _, address := range site.Hive.Metastores() {
+		add("Metastore "+address, func(ctx context.Context) (string, error) {
+			return "answers to " + user, site.Hive.CheckMetastore(ctx, address, user)
+		})
+	}
+	add("HiveServer2", site.Hive.CheckServers)
+	if site.Settings.ShareLib != "" {
+		add("Share libraries", func(ctx context.Context) (string, error) {
+			_, err := sharelib.Location(site.Settings.ShareLib).Open(ctx, r.trialCall(user).Paths.Resolver)
+			return "are in " + site.Settings.ShareLib, err
+		})
 	}
 	add("This machine", func(context.Context) (string, error) { return r.findPrograms() })
 	for _, name := range slices.Sorted(maps.Keys(r.types)) {

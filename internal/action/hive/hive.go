@@ -140,7 +140,10 @@ func (j *job) unknown(text string) bool { return j.call.Preview && strings.Conta
 func (j *job) readScript(ctx context.Context) (err error) {
 	content := []byte(j.call.Body.Child("query").Text())
 	j.Script = "query"
-	if script := j.call.Body.Child("script"); script != nil {
+	script := j.call.Body.Child("script")
+	if text := j.call.Job.Get("oozie.hive.script"); text != "" && script.Text() == "dummy.hive" { // the job was submitted as a script's text
+		content, j.Script = []byte(text), script.Text()
+	} else if script != nil {
 		if j.Script = script.Text(); j.unknown(j.Script) {
 			return nil
 		}
