@@ -26,10 +26,11 @@ func TestClusterApachesExamples(t *testing.T) {
 	if apps == "" {
 		t.Fatal("HOWDAH_TEST_OOZIE_EXAMPLES is not set")
 	}
-	cluster.Setenv(t)
 	root := cluster.Scratch("alice")
 	cluster.Run(t, "alice", "hdfs", "dfs", "-put", assembleExamples(t, cluster, apps), root)
-	s := newServer(t).start()
+	s := newServer(t)
+	s.env = cluster.Env(t)
+	s.start()
 
 	const numbered, hours = `\A0\tred fish\n9\tblue fish\n\z`, `\A0\t0020\n0\t0040\n0\t0100\n0\t0120\n0\t0140\n0\t0200\n\z`
 	for _, c := range []struct{ name, config, output, want string }{
