@@ -46,7 +46,7 @@ func runEngineScripts(t *testing.T, cluster testcluster.Cluster, dir string, mor
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "chain": chain, "pack": pack, "id": id, "compile": compile, "run": runAsAlice,
-			"start": func(_ *testscript.TestScript, _ bool, args []string) { cluster.Control(t, "start", args...) },
+			"start":        func(_ *testscript.TestScript, _ bool, args []string) { cluster.Control(t, "start", args...) },
 			"applications": func(ts *testscript.TestScript, _ bool, args []string) { applications(ts, cluster, args[0]) },
 		},
 	})

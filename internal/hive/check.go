@@ -12,7 +12,9 @@ import (
 )
 
 // Metastores returns the addresses of those that are set up.
-func (s *Site) Metastores() []string { return slices.Compact(slices.Sorted(slices.Values(s.metastores))) }
+func (s *Site) Metastores() []string {
+	return slices.Compact(slices.Sorted(slices.Values(s.metastores)))
+}
 
 // CheckMetastore signs in to one as user, and asks it a question.
 func (s *Site) CheckMetastore(ctx context.Context, address, user string) error {

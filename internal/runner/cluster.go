@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
 	"strings"
 	"sync"
 	"time"
@@ -89,7 +90,9 @@ func (r *Runner) clusterEnvironment(attempt *workflow.Attempt) []string {
 		// The server's own tickets must not stand in for the user's tokens.
 		variables = append(variables, "HADOOP_TOKEN_FILE_LOCATION="+r.files(attempt).Tokens(), "KRB5CCNAME=FILE:"+os.DevNull)
 		// Or Java would take this account's name for the user's, and look in the wrong home.
-		variables = append(variables, "HADOOP_PROXY_USER="+attempt.Inputs.User())
+		if account, err := user.Current(); err != nil || account.Username != attempt.Inputs.User() {
+			variables = append(variables, process.ProxyUser+"="+attempt.Inputs.User())
+		}
 	} else {
 		variables = append(variables, "HADOOP_USER_NAME="+attempt.Inputs.User())
 	}
