@@ -48,6 +48,8 @@ func (r *run) hiveClient(ctx context.Context) error {
 	}
 	command := r.command(ctx, append(args, "-f", scriptFile))
 	command.Env = slices.Concat(command.Env, hidden, []string{"HADOOP_CLASSPATH=" + strings.Join(classPath, ":")})
+	// Given this, the metastore's client wants a Kerberos ticket, and ignores its token.
+	command.Env = slices.DeleteFunc(command.Env, func(variable string) bool { return strings.HasPrefix(variable, "HADOOP_PROXY_USER=") })
 	results := textResults{run: r, count: -1}
 	err = r.watch(command, results.see)
 	if err == nil && results.unclear {
