@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -118,7 +119,7 @@ func (c *classPath) get(r *Runner) string {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
 		command := exec.CommandContext(ctx, program.Path, "classpath")
-		command.Env = append(r.environment[:len(r.environment):len(r.environment)], "HADOOP_CONF_DIR="+r.site.Hadoop.ConfDir)
+		command.Env = append(slices.Clone(r.environment), "HADOOP_CONF_DIR="+r.site.Hadoop.ConfDir)
 		if output, err := command.Output(); err == nil {
 			c.text = strings.TrimSpace(string(output))
 		}
