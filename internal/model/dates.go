@@ -73,7 +73,7 @@ func ScheduleFunction(name string, conf props.Map, zone *time.Location) (el.Func
 		return ofDate(2, epochTime)
 	case "hadoop:conf":
 		return el.Function{Arity: 2, Call: func([]el.Value) (el.Value, error) {
-			return nil, fmt.Errorf("%s() needs a Hadoop cluster, and this release runs on one machine", name)
+			return nil, fmt.Errorf("%s() cannot be used in a coordinator; call it in the workflow, or make the value a property", name)
 		}}, true
 	}
 	return el.Function{}, false

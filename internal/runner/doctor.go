@@ -19,6 +19,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/action/sharelib"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/yarn"
 	"github.com/howdah-dev/howdah/internal/props"
 	"github.com/howdah-dev/howdah/internal/settings"
@@ -183,7 +184,7 @@ func (r *Runner) tryContainer(ctx context.Context, user string) (string, error) 
 	switch {
 	case exit.Stopped:
 		return "", fmt.Errorf("no container ran: %s", cmp.Or(waiting, context.Cause(ctx).Error()))
-	case exit.Fate != yarn.Exited || exit.Code != 0:
+	case exit.Fate != executor.Exited || exit.Code != 0:
 		return "", fmt.Errorf("a container failed: %s", cmp.Or(exit.Reason, fmt.Sprint("status ", exit.Code)))
 	}
 	missing, _ := os.ReadFile(attempt.Capture) // there is none if nothing is missing

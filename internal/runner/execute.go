@@ -15,6 +15,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/local"
 	"github.com/howdah-dev/howdah/internal/home"
 	"github.com/howdah-dev/howdah/internal/model"
@@ -68,7 +69,7 @@ func (r *Runner) executeProcess(ctx context.Context, attempt *workflow.Attempt, 
 		return unstarted(ctx, err)
 	}
 	exit := r.executor.Run(ctx, keyOf(attempt), r.command(attempt, plan.Process), began)
-	if exit.Fate == local.NeverStarted {
+	if exit.Fate == executor.NeverStarted {
 		return workflow.Outcome{Stopped: true}
 	}
 	return r.judge(attempt, exit)
@@ -137,13 +138,13 @@ func (r *Runner) judge(attempt *workflow.Attempt, exit local.Exit) (outcome work
 	switch {
 	case exit.Stopped:
 		outcome.Stopped = true
-	case exit.Fate == local.NeverStarted:
+	case exit.Fate == executor.NeverStarted:
 		outcome.NeverStarted = true
-	case exit.Fate == local.Unstartable:
+	case exit.Fate == executor.Unstartable:
 		fail(model.SeverityError, action.CodeLaunch, "the command could not be started: "+exit.Reason)
-	case exit.Fate == local.Lost:
+	case exit.Fate == executor.Lost:
 		fail(model.SeverityError, "LOST", "the attempt is lost: "+exit.Reason)
-	case exit.Fate == local.Unknown:
+	case exit.Fate == executor.Unknown:
 		fail(model.SeveritySuspend, workflow.CodeUnknown, "the attempt may still be running: "+exit.Reason+"; make sure that it is not before you resume")
 	case exit.Signal != 0:
 		fail(model.SeverityError, r.types[attempt.Type].ErrorCode(128+exit.Signal, ""),

@@ -12,6 +12,7 @@ import (
 	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/local"
 	"github.com/howdah-dev/howdah/internal/executor/yarn"
 	"github.com/howdah-dev/howdah/internal/props"
@@ -23,7 +24,7 @@ const containerOutput = ".howdah-output"
 // executeOnYARN is Execute for an attempt that is placed there.
 func (r *Runner) executeOnYARN(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
 	if r.site.YARN == nil {
-		return r.judge(attempt, local.Exit{Fate: local.Unknown, Reason: "it was sent to YARN, but now " + errNoYARN.Error()})
+		return r.judge(attempt, local.Exit{Fate: executor.Unknown, Reason: "it was sent to YARN, but now " + errNoYARN.Error()})
 	}
 	var command *yarn.Command
 	err := os.MkdirAll(filepath.Dir(r.files(attempt).Log()), 0o700)
@@ -48,7 +49,7 @@ func (r *Runner) executeOnYARN(ctx context.Context, attempt *workflow.Attempt, p
 	defer r.obstruct(attempt, "")
 	exit := r.site.YARN.Run(ctx, r.onYARN(attempt), command, events)
 	outcome := r.judge(attempt, local.Exit{
-		Fate: local.Fate(exit.Fate), Code: exit.Code, Signal: exit.Signal, Stopped: exit.Stopped, Overflowed: exit.Overflowed, Reason: exit.Reason,
+		Fate: exit.Fate, Code: exit.Code, Signal: exit.Signal, Stopped: exit.Stopped, Overflowed: exit.Overflowed, Reason: exit.Reason,
 	})
 	if exit.Err != nil && !exit.Stopped {
 		outcome.Fault = action.Classify(exit.Err)

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
 )
 
@@ -30,11 +31,11 @@ type attempt struct {
 // run claims the key, starts the command, and returns once all its processes are dead.
 func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
 	if err := a.outwaitFullDisk(func() error { return journal.append(a.entry) }); err != nil {
-		return Exit{Fate: Unstartable, Stopped: IsDiskFull(err), Reason: err.Error()}
+		return Exit{Fate: executor.Unstartable, Stopped: IsDiskFull(err), Reason: err.Error()}
 	}
 	out, err := newOutput(command)
 	if err != nil {
-		return Exit{Fate: Unstartable, Reason: err.Error()}
+		return Exit{Fate: executor.Unstartable, Reason: err.Error()}
 	}
 	a.family.Group = proctree.NewGroup()
 	defer a.family.Group.Remove()
@@ -42,7 +43,7 @@ func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
 	drained := out.drain()
 	if err != nil {
 		<-drained
-		return Exit{Fate: Unstartable, Reason: err.Error()}
+		return Exit{Fate: executor.Unstartable, Reason: err.Error()}
 	}
 	_ = journal.append(a.entry) // without the pid, the next supervisor goes by the marker
 
@@ -67,7 +68,7 @@ func (a *attempt) run(command *Command, journal *journal, reaper *reaper) Exit {
 	out.close(drained, &exit)
 	if command.Capture != "" && !exit.Overflowed {
 		if err := a.outwaitFullDisk(func() error { return os.WriteFile(command.Capture, out.captured, 0o600) }); err != nil {
-			exit.Fate, exit.Stopped, exit.Reason = Lost, IsDiskFull(err), "its output could not be kept: "+err.Error()
+			exit.Fate, exit.Stopped, exit.Reason = executor.Lost, IsDiskFull(err), "its output could not be kept: "+err.Error()
 		}
 	}
 	return exit
@@ -129,7 +130,7 @@ func (a *attempt) awaitOutput(out *output, drained <-chan struct{}) bool {
 // outlast waits for the processes of an attempt whose own supervisor died.
 func (a *attempt) outlast() Exit {
 	a.family.Leader, a.family.Born = a.PID, a.Born
-	exit := Exit{Fate: Lost, PID: a.PID, Reason: "its supervisor died before it ended"}
+	exit := Exit{Fate: executor.Lost, PID: a.PID, Reason: "its supervisor died before it ended"}
 	for {
 		if members, err := a.family.Members(); err == nil && len(members) == 0 {
 			return exit

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
 	"github.com/howdah-dev/howdah/internal/executor/slack"
 )
@@ -81,7 +82,7 @@ func (e *Executor) Run(ctx context.Context, key string, command *Command, began 
 			return exit
 		}
 	}
-	return Exit{Fate: Unknown, Reason: fmt.Sprintf("its supervisor cannot be reached (%v)", err)}
+	return Exit{Fate: executor.Unknown, Reason: fmt.Sprintf("its supervisor cannot be reached (%v)", err)}
 }
 
 // Attach is Run for a command that an earlier executor may have started at place.
@@ -99,9 +100,9 @@ func (e *Executor) Attach(ctx context.Context, key, place string, began func(tim
 	case entries[key].Exit != nil:
 		return *entries[key].Exit
 	case strings.HasPrefix(e.place, host+"/"):
-		return Exit{Fate: Lost, Reason: "the machine restarted while it ran"}
+		return Exit{Fate: executor.Lost, Reason: "the machine restarted while it ran"}
 	}
-	return Exit{Fate: Unknown, Reason: "it was started on another machine, " + host}
+	return Exit{Fate: executor.Unknown, Reason: "it was started on another machine, " + host}
 }
 
 // Forget lets the supervisor drop a key whose exit is stored, and which will never be run or asked about again.

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/local"
 )
 
@@ -33,7 +34,7 @@ func folder(t *testing.T) string {
 	return dir
 }
 
-func executor(t *testing.T, dir string) *local.Executor {
+func newExecutor(t *testing.T, dir string) *local.Executor {
 	e, err := local.New(dir, os.Environ())
 	if err != nil {
 		t.Fatal(err)
@@ -54,24 +55,24 @@ func read(dir, name string) string {
 func TestAKeyStartsOnceAndItsStatusOutlivesItsClient(t *testing.T) {
 	dir := folder(t)
 	command := script(dir, "echo started >>starts; read _ <gate; exit 7")
-	first := executor(t, dir)
-	if exit := first.Run(t.Context(), "k", command, func(time.Time) { go first.Close() }); exit.Fate != local.Unknown {
+	first := newExecutor(t, dir)
+	if exit := first.Run(t.Context(), "k", command, func(time.Time) { go first.Close() }); exit.Fate != executor.Unknown {
 		t.Fatalf("a closed executor said %+v", exit)
 	}
-	second := executor(t, dir)
+	second := newExecutor(t, dir)
 	open := func(time.Time) { _ = os.WriteFile(filepath.Join(dir, "gate"), []byte("\n"), 0o600) }
 	attached := second.Attach(t.Context(), "k", first.Place(), open)
 	second.Close()
-	again := executor(t, dir).Run(t.Context(), "k", command, nil)
+	again := newExecutor(t, dir).Run(t.Context(), "k", command, nil)
 	if attached.Code != 7 || again != attached || read(dir, "starts") != "started\n" {
 		t.Errorf("got %+v, then %+v, after %q", attached, again, read(dir, "starts"))
 	}
 }
 
 func TestAttachingToWhatLeftNoStatus(t *testing.T) {
-	e := executor(t, folder(t))
+	e := newExecutor(t, folder(t))
 	host, _, _ := strings.Cut(e.Place(), "/")
-	for place, want := range map[string]local.Fate{e.Place(): local.NeverStarted, host + "/earlier boot": local.Lost, "elsewhere/boot": local.Unknown} {
+	for place, want := range map[string]executor.Fate{e.Place(): executor.NeverStarted, host + "/earlier boot": executor.Lost, "elsewhere/boot": executor.Unknown} {
 		if exit := e.Attach(t.Context(), "k", place, nil); exit.Fate != want {
 			t.Errorf("%s: got %+v, want %d", place, exit, want)
 		}
@@ -82,7 +83,7 @@ func TestOutput(t *testing.T) {
 	dir := folder(t)
 	command := script(dir, "echo one >&2; echo two >/dev/stderr; (echo late) & echo=1")
 	command.Capture, command.CaptureLimit = filepath.Join(dir, "out"), 5
-	exit := executor(t, dir).Run(t.Context(), "k", command, nil)
+	exit := newExecutor(t, dir).Run(t.Context(), "k", command, nil)
 	if log := read(dir, "log"); exit.Overflowed || read(dir, "out") != "late\n" || !strings.Contains(log, "one\n") || len(log) != 13 {
 		t.Errorf("got %+v with %q and %q", exit, read(dir, "out"), log)
 	}
@@ -90,7 +91,7 @@ func TestOutput(t *testing.T) {
 
 func TestStoppingOneAttemptSparesAnother(t *testing.T) {
 	dir := folder(t)
-	e := executor(t, dir)
+	e := newExecutor(t, dir)
 	began, spared := make(chan struct{}), make(chan local.Exit)
 	go func() {
 		spared <- e.Run(t.Context(), "spared", script(dir, "(cat gate &) | grep -q open"), func(time.Time) { close(began) })

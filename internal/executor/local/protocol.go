@@ -4,6 +4,8 @@ package local
 
 import (
 	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor"
 )
 
 // protocolVersion is the first thing that a supervisor says, and a client answers with its environment.
@@ -35,29 +37,12 @@ type Command struct {
 	CaptureLimit int
 }
 
-// Fate is what became of a command.
-type Fate int
-
-// The fates of a command. They are stored, so their numbers stay.
-const (
-	// Exited means that it ran, and that Code or Signal says how it ended.
-	Exited Fate = iota
-	// NeverStarted means that no supervisor was ever asked to start it.
-	NeverStarted
-	// Unstartable means that the system refused to start it; Reason says why.
-	Unstartable
-	// Lost means that it is certainly dead, and nobody saw how it ended.
-	Lost
-	// Unknown means that it may be alive somewhere out of reach.
-	Unknown
-)
-
 // Exit is the end of a command. All its processes are dead, unless its Fate is Unknown.
 type Exit struct {
-	Fate   Fate `json:"fate,omitzero"`
-	PID    int  `json:"pid,omitzero"`
-	Code   int  `json:"code,omitzero"`
-	Signal int  `json:"signal,omitzero"`
+	Fate   executor.Fate `json:"fate,omitzero"`
+	PID    int           `json:"pid,omitzero"`
+	Code   int           `json:"code,omitzero"`
+	Signal int           `json:"signal,omitzero"`
 	// Stopped is true if it was killed on request.
 	Stopped bool `json:"stopped,omitzero"`
 	// Overflowed is true if its output was longer than its CaptureLimit.

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
 )
 
@@ -136,7 +137,7 @@ func (s *supervisor) handle(r request) {
 		s.tell(reply{Key: r.Key, Exit: known.Exit})
 		return
 	case !claimed && r.Command == nil:
-		s.tell(reply{Key: r.Key, Exit: &Exit{Fate: NeverStarted}})
+		s.tell(reply{Key: r.Key, Exit: &Exit{Fate: executor.NeverStarted}})
 		return
 	}
 	a := s.running[r.Key]

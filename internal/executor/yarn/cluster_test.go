@@ -22,6 +22,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/hadoop/wire"
 	"github.com/howdah-dev/howdah/internal/storage"
@@ -109,7 +110,7 @@ func (r *rig) wantFinal(id string, want int64) {
 	}
 }
 
-func (r *rig) want(exit Exit, fate Fate, code int, log string) {
+func (r *rig) want(exit Exit, fate executor.Fate, code int, log string) {
 	r.Helper()
 	if exit.Fate != fate || exit.Code != code || r.read("log") != log {
 		r.Fatalf("got %+v and the log %q, want fate %d, code %d and %q", exit, r.read("log"), fate, code, log)
@@ -130,10 +131,10 @@ func TestClusterRunsACommandOnceWithItsTextUntouched(t *testing.T) {
 	command.Written, command.CaptureStdout, command.CaptureLimit, command.Queue = map[string][]byte{"note": []byte("\x00PWD\x00")}, true, 1000, "etl"
 	want := odd + "|" + odd + "|alice|"
 	exit := r.run(command)
-	r.want(exit, Exited, 3, want)
+	r.want(exit, executor.Exited, 3, want)
 	r.wantFinal(exit.ApplicationID, finalFailed)
-	r.want(r.run(command), Exited, 3, want)
-	r.want(r.Attach(t.Context(), r.attempt, Events{}), Exited, 3, want)
+	r.want(r.run(command), executor.Exited, 3, want)
+	r.want(r.Attach(t.Context(), r.attempt, Events{}), executor.Exited, 3, want)
 	if r.read("runs") != "ran\n" || r.read("capture") != want {
 		t.Errorf("runs %q, capture %q", r.read("runs"), r.read("capture"))
 	}
@@ -160,7 +161,7 @@ func TestClusterShipsFiles(t *testing.T) {
 		{Source: scratch.Join("folder"), Name: "lib/folder"}, {Source: scratch.Join("windows.sh"), Name: "windows.sh"},
 		{Source: storage.LocalPath(filepath.Join(r.dir, "my tools.zip")), Name: "tools", Unpack: true},
 	}})
-	r.want(exit, Exited, 0, "abcd")
+	r.want(exit, executor.Exited, 0, "abcd")
 	r.wantFinal(exit.ApplicationID, finalSucceeded)
 	if r.read("capture") != "k=v\n" {
 		t.Errorf("capture %q", r.read("capture"))
@@ -176,7 +177,7 @@ func TestClusterSaysWhyACommandCannotStart(t *testing.T) {
 		"fetch /no/such/one": {Path: "true", Files: []File{{Source: storage.LocalPath("/no/such/one"), Name: "x"}}},
 	} {
 		exit := setup(t).run(command)
-		if exit.Fate != Unstartable || !strings.Contains(exit.Reason, want) || command.Files != nil && !errors.Is(exit.Err, fs.ErrNotExist) {
+		if exit.Fate != executor.Unstartable || !strings.Contains(exit.Reason, want) || command.Files != nil && !errors.Is(exit.Err, fs.ErrNotExist) {
 			t.Errorf("got %+v, want %q", exit, want)
 		}
 	}
@@ -195,7 +196,7 @@ func TestClusterKillEndsTheCommandAndItsChildren(t *testing.T) {
 	must(t, r.manager.submit(ctx, wire.Message{}.Bytes(1, child.message()).Bytes(5, nil).Bool(unmanaged, true).Text(12, strings.ToLower(r.attempt.Tag))))
 	cancel()
 	exit := <-done
-	r.want(exit, Exited, 0, "waiting\ncleaned\n")
+	r.want(exit, executor.Exited, 0, "waiting\ncleaned\n")
 	pid, _ := strconv.Atoi(strings.TrimSpace(r.read("pid")))
 	if !exit.Stopped || len(exit.Children) != 1 || exit.Children[0] != string(child) || syscall.Kill(pid, 0) == nil {
 		t.Errorf("got %+v, or process %d lives", exit, pid)
@@ -210,7 +211,7 @@ func TestClusterAnApplicationKilledFromOutsideIsLost(t *testing.T) {
 	done := r.start(t.Context(), r.attempt, r.script(`trap 'exit 0' TERM; exec 2>/dev/null; `+waitForGo))
 	r.awaitStart()
 	must(t, r.KillTagged(t.Context(), "alice", r.attempt.Tag))
-	if exit := <-done; exit.Fate != Lost || exit.Stopped || !strings.Contains(exit.Reason, "killed by user alice") {
+	if exit := <-done; exit.Fate != executor.Lost || exit.Stopped || !strings.Contains(exit.Reason, "killed by user alice") {
 		t.Errorf("got %+v", exit)
 	}
 }
@@ -218,21 +219,21 @@ func TestClusterAnApplicationKilledFromOutsideIsLost(t *testing.T) {
 func TestClusterAttachGoesOnFromWhereTheServerDied(t *testing.T) {
 	t.Parallel()
 	r := setup(t)
-	r.want(r.Attach(t.Context(), r.attempt, Events{}), NeverStarted, 0, "")
+	r.want(r.Attach(t.Context(), r.attempt, Events{}), executor.NeverStarted, 0, "")
 
 	// The server died between claiming and submitting.
 	folder := r.staging(r.attempt.Key)
 	must(t, folder.create(t.Context()))
 	_, err := folder.pass(t.Context(), baton{phase: free}, baton{phase: claimed, application: "application_1_0001"})
 	must(t, err)
-	r.want(r.Attach(t.Context(), r.attempt, Events{}), NeverStarted, 0, "")
+	r.want(r.Attach(t.Context(), r.attempt, Events{}), executor.NeverStarted, 0, "")
 
 	done := r.start(t.Context(), r.attempt, r.script(waitForGo+"echo done"))
 	r.awaitStart()
 	r.Close()
-	r.want(<-done, Unknown, 0, "waiting\n")
+	r.want(<-done, executor.Unknown, 0, "waiting\n")
 	r.Executor = New(r.site, r.remotes, Options{})
-	r.want(r.Attach(t.Context(), r.attempt, Events{Began: func(time.Time) { r.release() }}), Exited, 0, "waiting\ndone\n")
+	r.want(r.Attach(t.Context(), r.attempt, Events{Began: func(time.Time) { r.release() }}), executor.Exited, 0, "waiting\ndone\n")
 }
 
 func TestClusterRivalsStartOneCommand(t *testing.T) {
@@ -263,7 +264,7 @@ func TestClusterAttemptsShareOneCopyOfAFile(t *testing.T) {
 		attempts.Go(func() {
 			attempt := Attempt{Key: r.attempt.Key + strconv.Itoa(i), User: "alice"}
 			defer r.Forget(attempt)
-			if exit := <-r.start(t.Context(), attempt, command); exit.Fate != Exited || exit.Code != 0 {
+			if exit := <-r.start(t.Context(), attempt, command); exit.Fate != executor.Exited || exit.Code != 0 {
 				t.Errorf("got %+v", exit)
 			}
 		})
@@ -282,7 +283,7 @@ func TestClusterFailoverNeitherEndsNorRepeatsACommand(t *testing.T) {
 	testcluster.Hadoop(t).Control(t, "failover", "hdfs")
 	r.release()
 	exit := <-done
-	r.want(exit, Exited, 0, "waiting\ndone\n")
+	r.want(exit, executor.Exited, 0, "waiting\ndone\n")
 	r.wantFinal(exit.ApplicationID, finalSucceeded)
 }
 
@@ -305,7 +306,7 @@ func TestClusterAnOutageIsShownAndOutwaited(t *testing.T) {
 		reasons = append(reasons, reason)
 		open.Store(true)
 	}})
-	r.want(exit, Exited, 0, "ran\n")
+	r.want(exit, executor.Exited, 0, "ran\n")
 	if len(reasons) < 2 || !strings.HasPrefix(reasons[0], "the ResourceManager cannot be reached") || reasons[len(reasons)-1] != "" {
 		t.Errorf("it waited for %q", reasons)
 	}
@@ -340,7 +341,7 @@ func TestClusterWithKerberos(t *testing.T) {
 	r := setupWith(t, hadoop.Options{ConfDir: cluster.ConfDir, Keytab: cluster.Keytab("howdah")})
 	must(t, r.Check(t.Context(), "alice"))
 	exit := r.run(r.script(`! grep -q YARN_AM_RM "$HADOOP_TOKEN_FILE_LOCATION" && hdfs dfs -stat %u .howdah/attempts 2>err || cat err`))
-	r.want(exit, Exited, 0, "alice\n")
+	r.want(exit, executor.Exited, 0, "alice\n")
 	r.wantFinal(exit.ApplicationID, finalSucceeded)
 }
 
@@ -356,7 +357,7 @@ func TestClusterOverhead(t *testing.T) {
 		asked := time.Now()
 		exit := r.Executor.Run(t.Context(), r.attempt, command, Events{Submitted: func(string) { submitted = time.Now() }, Began: func(at time.Time) { began = at }})
 		figures := strings.Fields(r.read("capture"))
-		if exit.Fate != Exited || len(figures) != 2 {
+		if exit.Fate != executor.Exited || len(figures) != 2 {
 			t.Fatalf("got %+v, %q", exit, figures)
 		}
 		t.Logf("try %d: %v to submit, %s ms in the master before the command, %v from its start to our return, %v in all; the master holds %s KiB",

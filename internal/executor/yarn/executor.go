@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -67,7 +68,7 @@ func (e *Executor) Run(ctx context.Context, attempt Attempt, command *Command, e
 	account, err := e.account(attempt.User)
 	switch {
 	case err != nil && command == nil:
-		return Exit{Fate: Unknown, Reason: err.Error()}
+		return Exit{Fate: executor.Unknown, Reason: err.Error()}
 	case err != nil:
 		return refused(err)
 	}
@@ -103,7 +104,7 @@ func (e *Executor) within(ctx context.Context) (context.Context, context.CancelF
 	return ctx, func() { detach(); cancel() }
 }
 
-func refused(err error) Exit { return Exit{Fate: Unstartable, Reason: err.Error(), Err: err} }
+func refused(err error) Exit { return Exit{Fate: executor.Unstartable, Reason: err.Error(), Err: err} }
 
 // account is the cluster as one user sees it.
 type account struct {

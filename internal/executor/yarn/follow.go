@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor"
 )
 
 const (
@@ -45,7 +47,7 @@ func (f *follower) run(caller context.Context) Exit {
 	switch {
 	case err == nil:
 	case f.life.Err() != nil:
-		exit = Exit{Fate: Unknown, Reason: "the executor is closed"}
+		exit = Exit{Fate: executor.Unknown, Reason: "the executor is closed"}
 	default:
 		exit = f.stop(context.WithoutCancel(caller))
 	}
@@ -78,9 +80,9 @@ func (f *follower) follow(ctx context.Context) (Exit, error) {
 		case f.state.application != "":
 			exit, err = f.watch(ctx)
 		case f.command == nil:
-			return Exit{Fate: NeverStarted}, nil
+			return Exit{Fate: executor.NeverStarted}, nil
 		case f.submissions == maxSubmissions:
-			return Exit{Fate: Unstartable, Reason: f.failure}, nil
+			return Exit{Fate: executor.Unstartable, Reason: f.failure}, nil
 		default:
 			err = f.submit(ctx)
 		}
@@ -215,7 +217,7 @@ func (f *follower) afterApplication(ctx context.Context, application report) (*E
 			return nil, nil
 		}
 		f.announce(application.id)
-		return &Exit{Fate: Unstartable, Reason: why}, nil
+		return &Exit{Fate: executor.Unstartable, Reason: why}, nil
 	}
 	if err := f.awaitEnd(ctx, f.settleTime()); err != nil || f.state.application != application.id {
 		return nil, err
@@ -228,9 +230,9 @@ func (f *follower) afterApplication(ctx context.Context, application report) (*E
 		return nil, err
 	}
 	why = joinReasons(earlier, why)
-	gone := &Exit{Fate: Lost, Reason: why}
+	gone := &Exit{Fate: executor.Lost, Reason: why}
 	if f.state.phase != ended && (strings.Contains(why, "*lost* node") || strings.Contains(why, "timed out")) {
-		gone.Fate = Unknown // the node may only be cut off
+		gone.Fate = executor.Unknown // the node may only be cut off
 	}
 	exit, err := f.conclude(ctx, gone)
 	return &exit, err
@@ -281,12 +283,12 @@ func (f *follower) conclude(ctx context.Context, gone *Exit) (exit Exit, err err
 			if ctx.Err() != nil {
 				return exit, err
 			}
-			exit.Fate, exit.Reason = Lost, "its output could not be kept: "+err.Error()
+			exit.Fate, exit.Reason = executor.Lost, "its output could not be kept: "+err.Error()
 		}
 	} else {
 		exit = *gone
 	}
-	succeeded := exit.Fate == Exited && exit.Code == 0 && exit.Signal == 0 && (gone == nil || !gone.Stopped)
+	succeeded := exit.Fate == executor.Exited && exit.Code == 0 && exit.Signal == 0 && (gone == nil || !gone.Stopped)
 	err = f.persist(ctx, isPassing, func() error {
 		reports, err := f.manager.tagged(ctx, f.attempt.Tag)
 		if err == nil && !succeeded {
@@ -299,7 +301,7 @@ func (f *follower) conclude(ctx context.Context, gone *Exit) (exit Exit, err err
 	case err == nil || ctx.Err() != nil:
 		return exit, err
 	case !succeeded:
-		exit.Fate = Unknown
+		exit.Fate = executor.Unknown
 	}
 	exit.Reason = joinReasons(exit.Reason, "its child applications are out of reach: "+err.Error())
 	return exit, nil
@@ -312,7 +314,7 @@ func (f *follower) collect(ctx context.Context, exit *Exit) (err error) {
 		var reason []byte
 		reason, err = f.folder.Join(reasonFile).ReadAll(ctx, longestReason)
 		exit.Reason = string(reason)
-	} else if exit.Fate != Exited {
+	} else if exit.Fate != executor.Exited {
 		exit.Reason = "its master could not write to HDFS; see the logs of " + string(f.state.application)
 	}
 	if f.state.hasCapture && f.attempt.Capture != "" {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -97,7 +98,7 @@ func (m *master) run() error {
 		return err // with no word to the ResourceManager, so that it shows the container's stderr
 	case outcome.interrupted:
 		return scheduler.unregister(finalKilled, "the command was stopped")
-	case outcome.fate != Exited:
+	case outcome.fate != executor.Exited:
 		return scheduler.unregister(finalFailed, reason)
 	case outcome.signal != 0:
 		return scheduler.unregister(finalFailed, fmt.Sprintf("the command was ended by signal %d", outcome.signal))
@@ -138,7 +139,7 @@ func (m *master) serve(stopping context.Context) (outcome result, reason string,
 	logged := output.close()
 	if captured != nil {
 		if err := m.put(ctx, captureFile, captured); err != nil {
-			outcome.fate, reason = Lost, "its output could not be kept: "+err.Error()
+			outcome.fate, reason = executor.Lost, "its output could not be kept: "+err.Error()
 		}
 	}
 	if err := <-logged; err != nil {

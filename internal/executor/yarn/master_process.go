@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/executor/proctree"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -29,13 +30,13 @@ func (m *master) execute(stopping context.Context, asked *request, output *spool
 	capture := &capture{limit: asked.CaptureLimit}
 	p, err := m.start(stopping, asked, output, capture)
 	if err != nil {
-		return result{fate: Unstartable, interrupted: stopping.Err() != nil}, nil, err
+		return result{fate: executor.Unstartable, interrupted: stopping.Err() != nil}, nil, err
 	}
 	outcome = p.wait(stopping, output)
 	if asked.CaptureFile != "" && !asked.CaptureStdout {
 		_, err := storage.LocalPath(filepath.Join(m.workDir(), asked.CaptureFile)).CopyTo(context.Background(), capture, int64(capture.limit)+1)
 		if err = storage.IgnoreMissing(err); err != nil {
-			outcome.fate = Lost
+			outcome.fate = executor.Lost
 			return outcome, nil, fmt.Errorf("its output could not be kept: %w", err)
 		}
 	}

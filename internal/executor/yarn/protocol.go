@@ -5,6 +5,7 @@ package yarn
 import (
 	"time"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/hadoop"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
@@ -74,26 +75,9 @@ type Events struct {
 	Waiting func(reason string)
 }
 
-// Fate is what became of a command.
-type Fate int
-
-// The fates of a command, which are those of the local executor. They are stored, so their numbers stay.
-const (
-	// Exited means that it ran, and that Code or Signal says how it ended.
-	Exited Fate = iota
-	// NeverStarted means that it has not run, and that Run may be given its key.
-	NeverStarted
-	// Unstartable means that it was refused; Reason says why.
-	Unstartable
-	// Lost means that it is dead, and did not end by itself or was not seen to.
-	Lost
-	// Unknown means that it may be alive somewhere out of reach.
-	Unknown
-)
-
 // Exit is the end of a command. All its processes are dead, unless its Fate is Unknown.
 type Exit struct {
-	Fate         Fate
+	Fate         executor.Fate
 	Code, Signal int
 	// Stopped is true if it was killed, or kept from starting, on request.
 	Stopped bool

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/howdah-dev/howdah/internal/executor"
 	"github.com/howdah-dev/howdah/internal/storage"
 )
 
@@ -42,7 +43,7 @@ type baton struct {
 
 // result is how a command ended. It is in the baton's name, so it can be kept even when HDFS is full.
 type result struct {
-	fate         Fate
+	fate         executor.Fate
 	code, signal int
 	overflowed   bool
 	// interrupted is true if the master was told to stop.

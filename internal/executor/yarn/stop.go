@@ -3,6 +3,8 @@ package yarn
 import (
 	"context"
 	"time"
+
+	"github.com/howdah-dev/howdah/internal/executor"
 )
 
 const (
@@ -27,7 +29,7 @@ func (f *follower) stop(detached context.Context) Exit {
 	seen := briefly(glance, f.look)
 	id := f.state.application
 	if id == "" && (f.looked || f.command != nil) {
-		return Exit{Fate: NeverStarted, Stopped: true}
+		return Exit{Fate: executor.NeverStarted, Stopped: true}
 	}
 	if f.state.phase == claimed && seen {
 		briefly(glance, func(ctx context.Context) error {
@@ -40,22 +42,22 @@ func (f *follower) stop(detached context.Context) Exit {
 	if f.state.phase == free {
 		// Its master will refuse to start the command, so this only saves it a place in the queue.
 		briefly(glance, func(ctx context.Context) error { return f.manager.killTagged(ctx, f.attempt.Tag) })
-		return Exit{Fate: NeverStarted, Stopped: true}
+		return Exit{Fate: executor.NeverStarted, Stopped: true}
 	}
 	if f.state.phase == started && seen && briefly(glance, func(ctx context.Context) error { return f.manager.terminate(ctx, id) }) {
 		briefly(stopPatience+glance, func(ctx context.Context) error { return f.awaitEnd(ctx, stopPatience) })
 	}
 	if f.state.phase != ended {
 		if err := f.persist(ctx, isPassing, func() error { return f.manager.killTagged(ctx, f.attempt.Tag) }); err != nil {
-			return Exit{Fate: Unknown, Reason: "it could not be killed: " + err.Error()}
+			return Exit{Fate: executor.Unknown, Reason: "it could not be killed: " + err.Error()}
 		}
 		briefly(f.settleTime()+glance, func(ctx context.Context) error { return f.awaitEnd(ctx, f.settleTime()) })
 	}
 	// One that ended by itself just now keeps its own outcome, or a rerun would do its work twice.
-	exit, err := f.conclude(ctx, &Exit{Fate: Exited, Code: f.state.code, Signal: f.state.signal, Stopped: true})
+	exit, err := f.conclude(ctx, &Exit{Fate: executor.Exited, Code: f.state.code, Signal: f.state.signal, Stopped: true})
 	if err != nil {
-		return Exit{Fate: Unknown, Reason: "its child applications could not be killed: " + err.Error()}
+		return Exit{Fate: executor.Unknown, Reason: "its child applications could not be killed: " + err.Error()}
 	}
-	exit.Stopped = exit.Stopped && exit.Fate != Unknown
+	exit.Stopped = exit.Stopped && exit.Fate != executor.Unknown
 	return exit
 }
