@@ -12,4 +12,5 @@
     <name>report</name>
     <value>${warehouse}/report/dt=${date}</value>
   </property>
+  <property><name>howdah.executor</name><value>local</value></property>
 </configuration>

@@ -94,7 +94,7 @@ func Unreadable(file storage.Path, err error) diag.List {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
-	return diag.List{{Pos: diag.Pos{File: file.OnDisk()}, Code: code, Message: "cannot be read: " + err.Error(), Cause: err}}
+	return diag.Errorf(diag.Pos{File: file.OnDisk()}, code, "cannot be read: %v", err)
 }
 
 // ReadDefaults reads the files that oozie.default.configuration.path names, which is for workflows, then the folder's own.

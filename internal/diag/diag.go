@@ -27,7 +27,7 @@ type Diagnostic struct {
 	Code    string // Oozie's code for an error, Howdah's for a warning
 	Message string
 	Warning bool
-	// Cause is the error of a file that could not be read.
+	// Cause is the error that the message tells of, if there is one.
 	Cause error
 }
 
@@ -47,7 +47,17 @@ type List []Diagnostic
 
 // Errorf returns a list of one error.
 func Errorf(pos Pos, code, format string, args ...any) List {
-	return List{{Pos: pos, Code: code, Message: fmt.Sprintf(format, args...)}}
+	return List{{Pos: pos, Code: code, Message: fmt.Sprintf(format, args...), Cause: CauseIn(args)}}
+}
+
+// CauseIn returns the first error among a message's arguments, so that a caller can tell an outage from a mistake.
+func CauseIn(args []any) error {
+	for _, arg := range args {
+		if err, is := arg.(error); is {
+			return err
+		}
+	}
+	return nil
 }
 
 // Errorf adds an error.

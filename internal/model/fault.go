@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
+
+	"github.com/howdah-dev/howdah/internal/diag"
 )
 
 // Severity says what a fault does to the run.
@@ -23,13 +25,16 @@ const (
 type Fault struct {
 	Severity      Severity
 	Code, Message string
+	cause         error
 }
 
 func (f *Fault) Error() string { return f.Code + ": " + f.Message }
 
+func (f *Fault) Unwrap() error { return f.cause }
+
 // Faultf returns a fault with a formatted message.
 func Faultf(severity Severity, code, format string, args ...any) *Fault {
-	return &Fault{Severity: severity, Code: code, Message: fmt.Sprintf(format, args...)}
+	return &Fault{Severity: severity, Code: code, Message: fmt.Sprintf(format, args...), cause: diag.CauseIn(args)}
 }
 
 // AsFault returns err if it is a fault, else a fault of the given severity and code that describes it.
@@ -37,5 +42,5 @@ func AsFault(err error, severity Severity, code string) *Fault {
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return fault
 	}
-	return &Fault{Severity: severity, Code: code, Message: err.Error()}
+	return &Fault{Severity: severity, Code: code, Message: err.Error(), cause: err}
 }

@@ -93,7 +93,7 @@ func (r *Runner) CheckSharing(inputs *workflow.Inputs) (problems diag.List) {
 		}
 	}
 	for name := range inputs.Conf {
-		report(r.checkExecutor(name, inputs.Conf.Get(name)))
+		report(r.checkExecutor(inputs, name))
 		if pool := inputs.Conf.Get(name); r.Pools != nil && pool != "" && strings.HasPrefix(name+".", model.PoolProperty+".") && r.Pools[pool] == 0 {
 			report(fmt.Errorf("%s: the server's howdah.yaml has no pool %q%s", name, pool, diag.DidYouMean(pool, maps.Keys(r.Pools))))
 		}

@@ -38,6 +38,7 @@ func (r *Runner) executeBesideCluster(ctx context.Context, attempt *workflow.Att
 	}
 	outcome = r.executeProcess(ctx, attempt, progress)
 	if r.site.YARN != nil && outcome.ExternalID != "" {
+		progress.Away()
 		r.sweep(attempt, &outcome)
 	}
 	return outcome
@@ -69,7 +70,7 @@ func (r *Runner) killTagged(ctx context.Context, attempt *workflow.Attempt) erro
 	})
 	defer r.obstruct(attempt, "")
 	defer slow.Stop()
-	return r.site.YARN.KillTagged(ctx, attempt.Inputs.User(), tagOf(attempt))
+	return r.site.YARN.KillTagged(ctx, attempt.Inputs.User(), r.tagOf(attempt))
 }
 
 // nameNodesOf returns the authority of an attempt's <name-node>, for which it needs a token, if that is one we may contact.
@@ -187,12 +188,12 @@ func (r *Runner) sweep(attempt *workflow.Attempt, outcome *workflow.Outcome) {
 		if err := r.killTagged(ctx, attempt); err != nil && outcome.Stopped {
 			outcome.Stopped, outcome.Fault = false, &model.Fault{
 				Severity: model.SeveritySuspend, Code: workflow.CodeUnknown,
-				Message: fmt.Sprintf("its YARN applications, with the tag %s, may still be running: %v", tagOf(attempt), err),
+				Message: fmt.Sprintf("its YARN applications, with the tag %s, may still be running: %v", r.tagOf(attempt), err),
 			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), briefly)
 	defer cancel()
-	children, _ := r.site.YARN.Tagged(ctx, attempt.Inputs.User(), tagOf(attempt), attempt.Started) // they are only for show
+	children, _ := r.site.YARN.Tagged(ctx, attempt.Inputs.User(), r.tagOf(attempt), attempt.Started) // they are only for show
 	outcome.ChildIDs = strings.Join(children, ",")
 }

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/howdah-dev/howdah/internal/action"
+	"github.com/howdah-dev/howdah/internal/action/process"
 	"github.com/howdah-dev/howdah/internal/core/workflow"
 	"github.com/howdah-dev/howdah/internal/engine"
 	"github.com/howdah-dev/howdah/internal/executor"
@@ -26,7 +28,7 @@ import (
 // Execute implements engine.Runner.
 func (r *Runner) Execute(ctx context.Context, attempt *workflow.Attempt, progress engine.Progress) workflow.Outcome {
 	switch {
-	case attempt.Place == placeYARN:
+	case isOnYARN(attempt):
 		return r.executeOnYARN(ctx, attempt, progress)
 	case r.types[attempt.Type].ErrorCode == nil:
 		return r.executeOperations(ctx, attempt, progress)
@@ -44,6 +46,9 @@ func (r *Runner) executeOperations(ctx context.Context, attempt *workflow.Attemp
 	if err == nil {
 		if attempt.Timed {
 			progress.Began(time.Now())
+		}
+		if r.LendSlots && r.usesCluster(attempt) {
+			progress.Away() // a NameNode that hangs must not take up the slots
 		}
 		work := func() error { return operate(ctx, plan, r.files(attempt).Checkpoint()) }
 		if err = work(); errors.Is(err, storage.ErrUnavailable) {
@@ -183,7 +188,7 @@ func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
 	if outcome.NeverStarted || r.types[attempt.Type].ErrorCode == nil {
 		return
 	}
-	if attempt.Place == placeYARN {
+	if isOnYARN(attempt) {
 		// An attempt that may be alive still writes to its folder.
 		if r.site.YARN != nil && !mayBeAlive(outcome) {
 			r.site.YARN.Forget(r.onYARN(attempt))
@@ -191,10 +196,13 @@ func (r *Runner) Discard(attempt *workflow.Attempt, outcome workflow.Outcome) {
 		_ = os.Remove(r.files(attempt).Output())
 		return
 	}
+	files := r.files(attempt)
 	if r.executor.Forget(keyOf(attempt)); outcome.Fault != nil || outcome.Stopped {
+		if !mayBeAlive(outcome) { // these may hold a password, or the site's keys
+			_, _ = os.Remove(filepath.Join(files.Dir(), action.StepFile)), os.RemoveAll(filepath.Join(files.Dir(), process.ConfDir))
+		}
 		return
 	}
-	files := r.files(attempt)
 	if outcome.Output != nil {
 		_ = os.Remove(files.Output()) // else it goes when the run is purged
 	}

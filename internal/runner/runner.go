@@ -75,12 +75,9 @@ func (r *Runner) Plan(ctx context.Context, attempt *workflow.Attempt) (*action.P
 
 // call describes an attempt to its action type. One that belongs to no run is a dry run's.
 func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
-	task, otherwise := attempt.Task, ""
-	remote := attempt.Place == placeYARN || attempt.RunID == "" && r.goesToYARN(attempt.Inputs, attempt.Node, attempt.Type)
-	if remote {
-		otherwise = r.site.Remotes.Default() // its <prepare> cannot mean this machine
-	}
-	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), otherwise)
+	task := attempt.Task
+	remote := isOnYARN(attempt) || attempt.RunID == "" && r.goesToYARN(attempt.Inputs, attempt.Node, attempt.Type)
+	paths, err := r.paths(attempt.Inputs, cmp.Or(task.NameNode, task.Global.NameNode), "")
 	call := &action.Call{
 		Task: task, RunID: attempt.RunID, Node: attempt.Node, Job: attempt.Inputs.Conf, Paths: paths, Environment: r.environment,
 		Programs: r.site.Settings.Programs,
@@ -98,7 +95,7 @@ func (r *Runner) call(attempt *workflow.Attempt) (*action.Call, error) {
 		call.Environment = slices.Concat(r.environment, r.clusterEnvironment(attempt))
 	}
 	if r.usesCluster(attempt) && r.site.YARN != nil && !call.Preview {
-		call.Tag = tagOf(attempt)
+		call.Tag = r.tagOf(attempt)
 	}
 	return call, err
 }
@@ -111,10 +108,10 @@ func (r *Runner) resolver(inputs *workflow.Inputs) storage.Resolver {
 	return storage.Resolver{Mounts: storage.Mounts(inputs.Mounts), Home: r.home.Dir, Remotes: r.site.Remotes, User: inputs.User()}
 }
 
-// paths puts a path with no scheme on nameNode, else beside the application, else on otherwise.
+// paths puts a path with no scheme on nameNode, else beside the application, else on otherwise, else on the job's default.
 func (r *Runner) paths(inputs *workflow.Inputs, nameNode, otherwise string) (action.Paths, error) {
 	resolver := r.resolver(inputs)
 	file, err := resolver.Restore(inputs.File)
-	resolver.Default = cmp.Or(nameNode, file.Root(), otherwise)
+	resolver.Default = cmp.Or(nameNode, file.Root(), otherwise, r.defaultFileSystem(inputs))
 	return action.Paths{Resolver: resolver, App: file.Dir()}, err
 }

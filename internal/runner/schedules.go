@@ -135,14 +135,23 @@ func (s Schedules) Clean(ctx context.Context, period coordinator.Occasion) error
 	for _, path := range paths {
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			s.Log.Info("deleting an output", "id", period.ID, "path", period.Masker().Text(path.String()))
-			err = path.FS.RemoveAll(ctx, path.Name)
+			err = s.Runner.outwait(ctx, nil, func() error { return path.FS.RemoveAll(ctx, path.Name) })
 		}
 	}
 	return err
 }
 
 // OpenMembers implements engine.Schedules.
-func (s Schedules) OpenMembers(ctx context.Context, id string, version *coordinator.Version) ([]bundle.Member, error) {
+func (s Schedules) OpenMembers(ctx context.Context, id string, version *coordinator.Version) (members []bundle.Member, err error) {
+	err = s.Runner.outwait(ctx, nil, func() (err error) {
+		members, err = s.TryMembers(ctx, id, version)
+		return err
+	})
+	return members, err
+}
+
+// TryMembers is OpenMembers for a caller that cannot wait for a file system that is down.
+func (s Schedules) TryMembers(ctx context.Context, id string, version *coordinator.Version) ([]bundle.Member, error) {
 	definition, err := app.ReparseBundle(version)
 	if err != nil {
 		return nil, err
@@ -150,7 +159,9 @@ func (s Schedules) OpenMembers(ctx context.Context, id string, version *coordina
 	members, sound := make([]bundle.Member, len(definition.Members)), false
 	for i, member := range definition.Members {
 		opened, problems := app.OpenMember(ctx, s.Resolver(version.Conf), id, version, member)
-		if problems.Err() == nil {
+		if errors.Is(problems.Err(), storage.ErrUnavailable) {
+			return nil, problems
+		} else if problems.Err() == nil {
 			problems = s.CheckSharing(opened)
 		}
 		members[i] = bundle.Member{Name: member.Name, Critical: member.Critical, Version: opened, Err: problems.Err()}

@@ -27,7 +27,7 @@ func actionTypes(site Site) map[string]action.Type {
 		"distcp":     distcp.Type(shared),
 		"email":      email.Type(site.Settings.Mail),
 		"fs":         fs.Type(),
-		"git":        git.Type(site.Settings),
+		"git":        git.Type(site.Settings.SSH),
 		"hive":       hive.Hive(site.Settings.Hive),
 		"hive2":      hive.Hive2(site.Settings.Hive),
 		"java":       java.Type(shared),

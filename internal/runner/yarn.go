@@ -60,7 +60,7 @@ func (r *Runner) executeOnYARN(ctx context.Context, attempt *workflow.Attempt, p
 
 func (r *Runner) onYARN(attempt *workflow.Attempt) yarn.Attempt {
 	files := r.files(attempt)
-	return yarn.Attempt{Key: keyOf(attempt), User: attempt.Inputs.User(), Tag: tagOf(attempt), Log: files.Log(), Capture: files.Output()}
+	return yarn.Attempt{Key: keyOf(attempt) + "-" + r.originOf(attempt), User: attempt.Inputs.User(), Tag: r.tagOf(attempt), Log: files.Log(), Capture: files.Output()}
 }
 
 // prepareContainer does all that comes before an attempt's process, and returns that.

@@ -145,7 +145,7 @@ func (s *Server) openBundle(ctx context.Context, id string, given props.Map) (co
 	}
 	version.Number, record.Name, record.Start = 1, definition.Name, definition.KickOff
 	record.Describe(version)
-	members, err := s.schedules.OpenMembers(ctx, id, version)
+	members, err := s.schedules.TryMembers(ctx, id, version)
 	return record, version, members, err
 }
 

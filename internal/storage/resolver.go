@@ -10,7 +10,7 @@ import (
 // Resolver finds the files that a job's paths name.
 type Resolver struct {
 	Mounts Mounts
-	// Remotes, which may be nil, has what is not mounted. They are used as User.
+	// Remotes, which may be nil, are used as User, and only with no Mounts: a rehearsal must not reach what is real.
 	Remotes Remotes
 	User    string
 	// Default is the URI of the file system that a path with no scheme is in.
@@ -97,6 +97,9 @@ func (r Resolver) Resolve(text string) (Path, error) {
 	root = r.complete(root)
 	uri, ok := r.Mounts.find(root+name, func(rest string) bool { return rest == "" || rest[0] == '/' })
 	if !ok || len(uri) < len(root) {
+		if len(r.Mounts) > 0 {
+			return Path{}, &UnmountedError{URI: root + name, Root: root}
+		}
 		return r.remote(root, name)
 	}
 	return Path{FS: Local{Root: r.Mounts[uri]}, Name: path.Clean("/" + (root + name)[len(uri):]), root: uri}, nil

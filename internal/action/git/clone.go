@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -85,9 +84,7 @@ func (r request) resolver() (storage.Resolver, error) {
 	if len(roots) == 0 {
 		return resolver, nil
 	}
-	options := hadoop.OptionsFromEnvironment()
-	options.ConfDir = cmp.Or(r.ConfDir, options.ConfDir)
-	site, err := hadoop.Open(options)
+	site, err := hadoop.Open(hadoop.OptionsFromEnvironment())
 	if err == nil {
 		resolver.Remotes = remote.New(site, roots...)
 	}

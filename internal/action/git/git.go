@@ -2,7 +2,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -21,8 +20,8 @@ import (
 const knownHostsFile = "known_hosts"
 
 // Type is the git action. In Oozie every failure of a clone is an exception in its launcher.
-func Type(site settings.Site) action.Type {
-	return action.Type{Plan: planner{site.SSH, site.Hadoop}.plan, Step: step, ErrorCode: func(int, string) string { return action.CodeLaunch }}
+func Type(site settings.SSH) action.Type {
+	return action.Type{Plan: planner{site}.plan, Step: step, ErrorCode: func(int, string) string { return action.CodeLaunch }}
 }
 
 // request is what the step is to do.
@@ -34,15 +33,12 @@ type request struct {
 	Destination, Key string
 	Mounts           storage.Mounts
 	Home, User       string
-	// ConfDir is for a job with mounts, whose steps are not told of the cluster.
-	ConfDir string
 	// SSH holds more options for the ssh program.
 	SSH []string
 }
 
 type planner struct {
-	ssh    settings.SSH
-	hadoop settings.Hadoop
+	ssh settings.SSH
 }
 
 func faultf(code, format string, args ...any) error {
@@ -73,9 +69,6 @@ func (g planner) plan(ctx context.Context, call *action.Call) (*action.Plan, err
 	if call.Preview {
 		p.Args = append([]string{"git", "clone"}, r.cloneArguments(r.Destination)...)
 		return plan, nil
-	}
-	if dir := cmp.Or(g.hadoop.ConfDir, os.Getenv("HADOOP_CONF_DIR")); dir != settings.NoCluster && !call.Remote {
-		r.ConfDir = dir
 	}
 	if r.Key, err = findKey(ctx, call); err != nil {
 		return nil, err

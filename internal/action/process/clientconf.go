@@ -16,6 +16,7 @@ import (
 
 	"github.com/howdah-dev/howdah/internal/action"
 	"github.com/howdah-dev/howdah/internal/props"
+	"github.com/howdah-dev/howdah/internal/secret"
 )
 
 // ConfDir is the folder in the working folder that stands in for HADOOP_CONF_DIR. It is how the
@@ -65,7 +66,7 @@ func (c *Command) configureClients() error {
 		c.Conf["mapreduce.job.credentials.binary"], c.Conf["tez.credentials.path"] = tokens, tokens
 	}
 	// The action's come last, so that one under an old name wins over the site's under the new one.
-	maps.DeleteFunc(site, func(name, _ string) bool { _, set := c.Conf[name]; return set })
+	maps.DeleteFunc(site, func(name, _ string) bool { _, set := c.Conf[name]; return set || secret.IsName(name) })
 	return replaceFile(action.ConfFile, extend([]byte(strings.TrimSuffix(props.FormatXML(site), "</configuration>")), c.Conf))
 }
 

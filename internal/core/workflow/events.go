@@ -132,7 +132,7 @@ type Attempt struct {
 	Task *model.Task
 	// Timed is true if the run wants to hear Began.
 	Timed bool
-	// Again is true if the node may have had an attempt before.
+	// Again is true if the node has had an attempt before.
 	Again bool
 	// Child is the run of a sub-workflow that is under way, and PriorChild that of one to rerun.
 	Child, PriorChild string

@@ -54,9 +54,16 @@ func (r *Run) fail(a *activity, fault *model.Fault) {
 
 // tryAgain gives the next try a step of its own, so that each attempt has its own key and history.
 func (r *Run) tryAgain(a *activity, next Step) {
-	a.step.Superseded = true
+	r.supersede(a.step)
 	r.finish(a, StepError, "")
 	r.activate(r.addStep(a.node, a.scope, next))
+}
+
+func (r *Run) supersede(step *Step) {
+	if r.retried == nil {
+		r.retried = map[string]bool{}
+	}
+	step.Superseded, r.retried[step.Node] = true, true
 }
 
 func (r *Run) setting(property string, otherwise int) int {

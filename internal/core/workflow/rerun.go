@@ -18,7 +18,7 @@ func (e Rerun) apply(r *Run) {
 		switch {
 		case step.Superseded:
 		case stale[step]:
-			step.Superseded = true
+			r.supersede(step)
 			r.changed(step)
 		default:
 			r.reroute(step)

@@ -20,6 +20,7 @@ type Run struct {
 	masker     *secret.Masker
 
 	current   map[string]*Step // each node's latest step, unless superseded
+	retried   map[string]bool  // the nodes that have a superseded step
 	children  map[string]*Step // each node's latest step that started a sub-workflow
 	active    map[int]*activity
 	arrived   map[*model.Node]bool
@@ -55,11 +56,13 @@ func Load(state State, definition *model.Workflow) *Run {
 func (r *Run) index() {
 	r.masker = r.Inputs.Masker()
 	r.current, r.children, r.outputs, r.lastError = map[string]*Step{}, map[string]*Step{}, map[*Step]el.Map{}, nil
+	r.retried = nil
 	for _, step := range r.Steps {
 		if step.Child() != "" {
 			r.children[step.Node] = step
 		}
 		if step.Superseded {
+			r.supersede(step)
 			continue
 		}
 		r.current[step.Node] = step

@@ -135,7 +135,7 @@ func (r *Run) launch(a *activity) {
 	step := a.step
 	attempt := &Attempt{
 		RunID: r.ID, Seq: step.Seq, Node: step.Node, Type: step.Type, Place: step.Place, Started: step.Started,
-		Inputs: r.Inputs, Task: a.task, Timed: a.timeout > 0, Again: step.Rerun+step.Retries+step.UserRetries > 0 || step.ErrorCode != "",
+		Inputs: r.Inputs, Task: a.task, Timed: a.timeout > 0, Again: r.retried[step.Node],
 	}
 	if prior := r.children[step.Node]; prior == step {
 		attempt.Child = step.ExternalID

@@ -101,6 +101,10 @@ func (w *world) perform(effect workflow.Effect) {
 		if w.rows[seq-1].Status != workflow.StepRunning || w.rows[seq-1].Place == "" {
 			w.t.Fatalf("step %d was launched before it was stored as running", seq)
 		}
+		tried := slices.ContainsFunc(w.rows[:seq-1], func(row workflow.Step) bool { return row.Node == effect.Attempt.Node })
+		if tried != effect.Attempt.Again {
+			w.t.Fatalf("step %d has had an earlier try: %v; its attempt is told otherwise", seq, tried)
+		}
 		w.watched[seq] = true
 		if effect.Attempt.Task != nil {
 			w.alive[seq] = effect.Attempt.Task

@@ -70,13 +70,13 @@ func TestASingleNameNode(t *testing.T) {
 	}
 }
 
-func TestAMountWinsOverTheCluster(t *testing.T) {
+func TestAJobWithMountsNeverReachesTheCluster(t *testing.T) {
 	r := resolver(t, prod)
 	r.Mounts = storage.Mounts{"hdfs://prod:8020/apps/etl": "/m"}
 	if path, err := r.Resolve("hdfs://Prod/apps/etl/x"); path.OnDisk() != "/m/x" || err != nil {
 		t.Errorf("got %s, %v", path.OnDisk(), err)
 	}
-	expect(t, r, map[string]string{"/data": "hdfs://Prod/data"})
+	expect(t, r, map[string]string{"/data": unknown, "s3a://ours/x": unknown})
 }
 
 func TestWithNoSiteOnlyTheEnvironmentSetsUpS3(t *testing.T) {
@@ -107,11 +107,11 @@ func TestAFileSystemIsOneForEachUser(t *testing.T) {
 
 func TestTheGuardsOfDeleteHoldOnRemotePaths(t *testing.T) {
 	r := resolver(t, prod)
-	r.Home, r.Mounts = "/var/lib/howdah", storage.Mounts{"hdfs://prod:8020/apps/etl": "/m/etl"}
+	r.Home = "/var/lib/howdah"
 	for text, want := range map[string]string{
 		"hdfs://Prod": "root", "hdfs://Prod/*": "root", "webhdfs://Prod/": "root", "s3a://ours": "root", "s3://ours/*/*": "root",
 		"/user": "home", "/user/bob": "home", "/user/bob/*": "home", "webhdfs://Prod/user/bob/": "home",
-		"/people": "home", "/people/all/bob": "home", "/apps": "mounted", "/.reserved/raw/user/bob": "other names",
+		"/people": "home", "/people/all/bob": "home", "/.reserved/raw/user/bob": "other names",
 		"/user/bob/out": "<nil>", "/people/all/bob/out": "<nil>", "/var/lib/howdah": "<nil>", "/apps/other": "<nil>", "s3a://ours/out/*": "<nil>",
 	} {
 		path, err := r.Resolve(text)
