@@ -11,11 +11,12 @@ import (
 
 func TestClusterGitClonesOverSSHIntoHDFS(t *testing.T) {
 	cluster, sshd := testcluster.Hadoop(t), testcluster.SSH(t)
-	onCluster := "hadoop: {conf_dir: " + cluster.ConfDir + "}\n"
+	onCluster := "hadoop: {conf_dir: " + cluster.ConfDir + "}\nexecutor: local\n"
 	r := newTrial(t, onCluster+"ssh: {known_hosts: known}")
+	r.unmounted = true
 	scratch, uri := cluster.Scratch("alice"), "ssh://"+sshd.User+"@"+sshd.Address+r.repository()
-	r.write("hdfs/key", strings.TrimSpace(strings.ReplaceAll(contentOf(sshd.Key), "\n", "\r\n")))
-	body := gitAction(cluster.HDFS, "", uri, "<branch>next</branch><key-path>hdfs://nn:8020/key</key-path>", scratch)
+	key := "file://" + r.write("key", strings.TrimSpace(strings.ReplaceAll(contentOf(sshd.Key), "\n", "\r\n")))
+	body := gitAction(cluster.HDFS, "", uri, "<branch>next</branch><key-path>"+key+"</key-path>", scratch)
 
 	r.expect(r.run(body, "-D", "user.name=alice"), "KILLED", "JA018", "Host key verification failed")
 	r.write(r.home+"/known", contentOf(sshd.KnownHosts))
@@ -24,7 +25,7 @@ func TestClusterGitClonesOverSSHIntoHDFS(t *testing.T) {
 
 	onYARN := []string{"-D", "user.name=alice", "-D", "howdah.executor=yarn"}
 	cluster.Run(t, "alice", "hdfs", "dfs", "-D", "fs.permissions.umask-mode=077", "-put", sshd.Key, scratch+"/key")
-	r.expect(r.run(strings.Replace(body, "hdfs://nn:8020", scratch, 1), onYARN...), "SUCCEEDED", "", "")
+	r.expect(r.run(strings.Replace(body, key, scratch+"/key", 1), onYARN...), "SUCCEEDED", "", "")
 	r.expect(r.run(body, onYARN...), "KILLED", "JA018", "howdah.executor.a to local")
 	if got := cluster.Run(t, "alice", "hdfs", "dfs", "-stat", "%u %a %b", scratch+"/bin/run"); got != "alice 755 5\n" {
 		t.Errorf("bin/run is %q", got)

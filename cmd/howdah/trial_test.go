@@ -18,6 +18,8 @@ type trial struct {
 	*testServer
 	dir string
 	env []string
+	// unmounted is for a job that uses a real cluster.
+	unmounted bool
 }
 
 func newTrial(t *testing.T, settings string) *trial {
@@ -51,7 +53,10 @@ func (r *trial) howdah(args ...string) *exec.Cmd {
 
 // launch prepares `howdah run` of one action.
 func (r *trial) launch(body string, args ...string) *exec.Cmd {
-	return r.howdah(append([]string{"run", r.write("app/workflow.xml", chainOf(body)), "--mount", "hdfs://nn:8020=" + r.dir + "/hdfs", "-D", "oozie.wf.action.max.retries=0"}, args...)...)
+	if !r.unmounted {
+		args = append([]string{"--mount", "hdfs://nn:8020=" + r.dir + "/hdfs"}, args...)
+	}
+	return r.howdah(append([]string{"run", r.write("app/workflow.xml", chainOf(body)), "-D", "oozie.wf.action.max.retries=0"}, args...)...)
 }
 
 // ending is how the one action of a job ended.
