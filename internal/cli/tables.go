@@ -70,7 +70,7 @@ func (t tables) action(a api.Action) string {
 		cell(a.ConsoleURL), cell(a.ErrorCode), cell(a.ErrorMessage), cell(a.ExternalID), cell(a.ExternalStatus),
 		a.Name, a.UserRetryCount, cell(a.TrackerURI), a.Type, t.date(a.StartTime), a.Status, t.date(a.EndTime))
 	if t.verbose {
-		text += "\nExternal Stats    : null\nExternal ChildIDs : " + cell(a.ExternalChildIDs)
+		text += "\nExternal Stats    : null\nExternal ChildIDs : " + *cmp.Or(a.ExternalChildIDs, new("null"))
 	}
 	return ruled([]string{"ID : " + a.ID, text})
 }
