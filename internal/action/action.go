@@ -80,13 +80,21 @@ type Call struct {
 // Deferred stands for the value that a variable has in a container. PWD is the working folder, and HOWDAH this binary.
 func Deferred(variable string) string { return "\x00" + variable + "\x00" }
 
-// Shown spells out each Deferred in text, for a person.
-func Shown(text string) string {
+// Expand replaces each Deferred in text with the value of its variable.
+func Expand(text string, value func(variable string) string) string {
 	parts := strings.Split(text, "\x00")
+	if len(parts)%2 == 0 {
+		return text // a user's own NUL, which no program takes
+	}
 	for i := 1; i < len(parts); i += 2 {
-		parts[i] = "$" + parts[i]
+		parts[i] = value(parts[i])
 	}
 	return strings.Join(parts, "")
+}
+
+// Shown spells out each Deferred in text, for a person.
+func Shown(text string) string {
+	return Expand(text, func(variable string) string { return "$" + variable })
 }
 
 // Plan is what an attempt does, in this order.

@@ -98,34 +98,28 @@ func (r *Runner) clusterEnvironment(attempt *workflow.Attempt) []string {
 	} else {
 		variables = append(variables, "HADOOP_USER_NAME="+attempt.Inputs.User())
 	}
-	if classPath := r.classPath.get(r); classPath != "" {
+	if classPath := r.classPath(); classPath != "" {
 		variables = append(variables, "CLASSPATH="+classPath)
 	}
 	return variables
 }
 
-// classPath is what `hadoop classpath` prints. It is empty where there is no such program.
-type classPath struct {
-	once sync.Once
-	text string
-}
-
-func (c *classPath) get(r *Runner) string {
-	c.once.Do(func() {
-		call := &action.Call{Environment: r.environment, Programs: r.site.Settings.Programs}
-		var program action.Process
-		if process.Program(call, &program, "hadoop") != nil {
-			return
-		}
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		command := exec.CommandContext(ctx, program.Path, "classpath")
-		command.Env = append(slices.Clone(r.environment), "HADOOP_CONF_DIR="+r.site.Hadoop.ConfDir)
-		if output, err := command.Output(); err == nil {
-			c.text = strings.TrimSpace(string(output))
-		}
-	})
-	return c.text
+// askClassPath returns what `hadoop classpath` prints, or "" where there is no such program.
+func (r *Runner) askClassPath() string {
+	call := &action.Call{Environment: r.environment, Programs: r.site.Settings.Programs}
+	var program action.Process
+	if process.Program(call, &program, "hadoop") != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, program.Path, "classpath")
+	command.Env = append(slices.Clone(r.environment), "HADOOP_CONF_DIR="+r.site.Hadoop.ConfDir)
+	output, err := command.Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(output))
 }
 
 // issueTokens writes the token file of a local attempt.

@@ -68,8 +68,8 @@ func (r *Runner) checkExecutor(inputs *workflow.Inputs, name string) error {
 	return nil
 }
 
-// origin tells this home from others that use the cluster, since two may give out the same run id.
-func (r *Runner) origin() string {
+// findOrigin tells this home from others that use the cluster, since two may give out the same run id.
+func (r *Runner) findOrigin() string {
 	host, _ := os.Hostname() // the folder alone is distinct enough on one machine
 	return digest(host + "\x00" + r.home.Dir)
 }

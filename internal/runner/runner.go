@@ -30,15 +30,15 @@ type Runner struct {
 	// Waiting, if not nil, is told what holds a step up.
 	Waiting func(text string)
 
-	home        home.Home
-	site        Site
-	executor    *local.Executor
-	types       map[string]action.Type
-	cache       cache.Cache
-	environment []string
-	folders     folders
-	classPath   classPath
-	obstacles   sync.Map // by key
+	home              home.Home
+	site              Site
+	executor          *local.Executor
+	types             map[string]action.Type
+	cache             cache.Cache
+	environment       []string
+	folders           folders
+	classPath, origin func() string
+	obstacles         sync.Map // by key
 }
 
 // New returns a runner. Without an executor it can plan and answer, but not execute.
@@ -47,7 +47,9 @@ func New(h home.Home, site Site, executor *local.Executor) *Runner {
 	if executor != nil {
 		environment = executor.Environment()
 	}
-	return &Runner{home: h, site: site, executor: executor, types: actionTypes(site), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
+	r := &Runner{home: h, site: site, executor: executor, types: actionTypes(site), cache: cache.Cache{Dir: h.Cache()}, environment: environment}
+	r.classPath, r.origin = sync.OnceValue(r.askClassPath), sync.OnceValue(r.findOrigin)
+	return r
 }
 
 // Close waits for the working folders of finished steps to be removed.

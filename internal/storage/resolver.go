@@ -97,16 +97,13 @@ func (r Resolver) Resolve(text string) (Path, error) {
 	root = r.complete(root)
 	uri, ok := r.Mounts.find(root+name, func(rest string) bool { return rest == "" || rest[0] == '/' })
 	if !ok || len(uri) < len(root) {
-		if len(r.Mounts) > 0 {
-			return Path{}, &UnmountedError{URI: root + name, Root: root}
-		}
 		return r.remote(root, name)
 	}
 	return Path{FS: Local{Root: r.Mounts[uri]}, Name: path.Clean("/" + (root + name)[len(uri):]), root: uri}, nil
 }
 
 func (r Resolver) remote(root, name string) (Path, error) {
-	if r.Remotes != nil {
+	if r.Remotes != nil && len(r.Mounts) == 0 {
 		system, err := r.Remotes.Open(root, r.User)
 		if cluster, ok := system.(Cluster); ok && err == nil {
 			root = cluster.Root()

@@ -111,18 +111,12 @@ func workingFolder() string {
 
 // Resolve replaces the marks of action.Deferred with this process's values.
 func Resolve(text string) string {
-	parts := strings.Split(text, "\x00")
-	if len(parts)%2 == 0 {
-		return text // a user's own NUL, which no program takes
-	}
-	for i := 1; i < len(parts); i += 2 {
-		if parts[i] == "PWD" {
-			parts[i] = workingFolder()
-		} else {
-			parts[i] = os.Getenv(parts[i])
+	return action.Expand(text, func(variable string) string {
+		if variable == "PWD" {
+			return workingFolder()
 		}
-	}
-	return strings.Join(parts, "")
+		return os.Getenv(variable)
+	})
 }
 
 // ErrorCodes makes a type's ErrorCode from the codes of its program, by adding that of a program that never started.

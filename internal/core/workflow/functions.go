@@ -34,7 +34,7 @@ func init() {
 		"wf:id":            late(ofRun(func(r *Run) el.Value { return r.ID })),
 		"wf:name":          ofRun(func(r *Run) el.Value { return r.Name }),
 		"wf:appPath":       {call: appPath},
-		"wf:user":          ofRun(func(r *Run) el.Value { return r.Inputs.Conf.Get("user.name") }),
+		"wf:user":          ofRun(func(r *Run) el.Value { return r.Inputs.User() }),
 		"wf:group":         ofRun(func(r *Run) el.Value { return nullIfEmpty(Group(r.Inputs.Conf)) }),
 		"wf:run":           numeric(ofRun(func(r *Run) el.Value { return int64(r.Rerun) })),
 		"wf:lastErrorNode": late(ofRun(lastErrorNode)),
